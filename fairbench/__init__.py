@@ -1,0 +1,29 @@
+"""Benchmarks of induced bias: unfairness that a pipeline adds even when its labels are fair."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from fairbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from fairbench import theory
+    from fairbench.api import Results, run
+    from fairbench.attacks.api import attack
+    from fairbench.metrics.api import group_metrics
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Results", "attack", "group_metrics", "run", "theory"]
+
+# MLflow reads this when it is imported.
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+
+_HOMES = {"run": "api", "Results": "api", "attack": "attacks.api", "group_metrics": "metrics.api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "theory":
+        return importlib.import_module("fairbench.theory")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"fairbench.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'fairbench' has no attribute {name!r}")

@@ -1,0 +1,16 @@
+"""Where downloads, decoded images and checkpoints are kept."""
+
+import os
+from pathlib import Path
+
+
+def cache_folder(name: str) -> Path:
+    """A folder that only this user can read, under `FAIRBENCH_CACHE` or the user's cache."""
+    root = os.environ.get("FAIRBENCH_CACHE")
+    if not root:
+        from platformdirs import user_cache_dir
+
+        root = user_cache_dir("fairbench")
+    folder = Path(root) / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

@@ -1,0 +1,106 @@
+"""Data as the pipeline holds it: plain arrays and a schema that names their codes."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A feature. A categorical one holds positions in `categories`; NaN is missing in both."""
+
+    name: str
+    categories: tuple[str, ...] | None = None
+
+    @property
+    def categorical(self) -> bool:
+        return self.categories is not None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Names for the codes in `Rows`. With two classes, class 1 is the favorable one."""
+
+    columns: tuple[Column, ...]  # empty for images
+    classes: tuple[str, ...]
+    favorable: tuple[int, ...]  # positions in `classes`
+    groups: tuple[str, ...]
+    privileged: tuple[int, ...]  # positions in `groups`; all others are unprivileged
+    # For an intersection, each group's value in every attribute, such as ("White", "Male").
+    group_values: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some people. Never changed in place: use `take` or `dataclasses.replace`."""
+
+    x: Array  # float64 (rows, columns), or uint8 (rows, channels, height, width) for images
+    y: Array  # positions in `schema.classes`
+    group: Array  # positions in `schema.groups`
+    row: Array  # who this is: equal in two repeats only for the same person; -1 if synthetic
+    schema: Schema
+    weight: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def privileged(self) -> Array:
+        return np.isin(self.group, self.schema.privileged)
+
+    @property
+    def favorable(self) -> Array:
+        return np.isin(self.y, self.schema.favorable)
+
+    @property
+    def is_images(self) -> bool:
+        return self.x.ndim > 2
+
+    @property
+    def has_missing(self) -> bool:
+        return not self.is_images and bool(np.isnan(self.x).any())
+
+    def take(self, index: Array | slice) -> Self:
+        weight = None if self.weight is None else self.weight[index]
+        return type(self)(
+            self.x[index], self.y[index], self.group[index], self.row[index], self.schema, weight
+        )
+
+    def without_groups(self) -> Self:
+        return replace(self, group=np.full(len(self), -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One repeat's rows, with what the stages so far have to report."""
+
+    train: Rows
+    test: Rows
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A loaded data set. A generator loads one sample, for the checks made before a run."""
+
+    rows: Rows
+    notes: tuple[str, ...] = ()  # what was left out or changed, in sentences
+    is_test: Array | None = None  # the data set's own split
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of everything that a result can depend on."""
+        rows = self.rows
+        hashed = hashlib.sha256(repr((rows.schema, rows.x.shape)).encode())
+        codes = [rows.y, rows.group, rows.row] + ([] if self.is_test is None else [self.is_test])
+        for array in [rows.x, *(code.astype(np.int64) for code in codes)]:
+            hashed.update(np.ascontiguousarray(array).data)
+        return hashed.hexdigest()[:32]

@@ -1,0 +1,21 @@
+"""Errors that the user can put right."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_MOST_CHOICES_SHOWN = 30
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause; commands exit with 2."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
+    """The error for a name that is not among `choices`, with the nearest one."""
+    names = [str(choice) for choice in choices]
+    by_folded = {known.casefold(): known for known in names}
+    close = get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+    hidden = len(names) - _MOST_CHOICES_SHOWN
+    listed = ", ".join(names[:_MOST_CHOICES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")

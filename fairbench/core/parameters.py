@@ -1,0 +1,124 @@
+"""Parameters: declared once on a component, offered by the command line, MLproject and Python."""
+
+import dataclasses
+import math
+import typing
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from fairbench.core.errors import InputError, unknown
+
+UNSET: Any = object()
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Range:
+    """A numeric search space. It holds whole numbers if its parameter does."""
+
+    low: float
+    high: float
+    log: bool = False
+
+
+SearchSpace = Range | Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: type
+    optional: bool
+    default: Any
+    help: str
+    thesis: Any
+    choices: tuple[str, ...]
+    low: float | None
+    high: float | None
+    grid: bool
+    search: Mapping[str, SearchSpace]
+
+    def parse(self, value: Any) -> Any:
+        """`value`, typed by a user or passed from Python, as this parameter's type."""
+        if self.kind is object:
+            return tuple(value) if isinstance(value, list) else value
+        text = str(value).strip()
+        if self.optional and (value is None or (self.grid and text.casefold() == "none")):
+            return None
+        if self.kind is bool:
+            if text.casefold() not in _TRUTH:
+                raise InputError(f"{self.name} must be true or false, not {value!r}.")
+            return _TRUTH[text.casefold()]
+        if self.kind in (int, float):
+            return self._number(text)
+        if not self.choices:
+            return text
+        if text.casefold() not in self.choices:
+            raise unknown(self.name, value, self.choices)
+        return text.casefold()
+
+    def _number(self, text: str) -> float:
+        try:
+            number = float(Fraction(text)) if "/" in text else float(text)
+        except (ValueError, ZeroDivisionError):
+            number = math.nan
+        if not math.isfinite(number) or (self.kind is int and not number.is_integer()):
+            wanted = "a whole number" if self.kind is int else "a number"
+            raise InputError(f"{self.name} must be {wanted}, not {text!r}.")
+        low = -math.inf if self.low is None else self.low
+        high = math.inf if self.high is None else self.high
+        if not low <= number <= high:
+            bounds = f"at least {low:,}" if self.high is None else f"between {low:,} and {high:,}"
+            raise InputError(f"{self.name} must be {bounds}, not {text}.")
+        return int(number) if self.kind is int else number
+
+
+def param(
+    default: Any,
+    help: str,
+    *,
+    thesis: Any = UNSET,
+    choices: Sequence[str] = (),
+    low: float | None = None,
+    high: float | None = None,
+    grid: bool = True,
+    search: Mapping[str, SearchSpace] | None = None,
+) -> Any:
+    """Declare a dataclass field as a parameter.
+
+    Annotate it `int`, `float`, `bool` or `str` (each may be `| None`), or `object` to take the
+    value as given. Names are shared: a value goes to every component of a task that declares it.
+
+    `thesis` is the default under `protocol=thesis`. With `grid=False` a comma list is one value
+    and not a grid axis. `search` maps a tuner's name to the values that it may try.
+    """
+    declared = {
+        "help": help,
+        "thesis": thesis,
+        "choices": tuple(choices),
+        "low": low,
+        "high": high,
+        "grid": grid,
+        "search": search or {},
+    }
+    return dataclasses.field(default=default, metadata={"parameter": declared})
+
+
+@cache
+def parameters_of(owner: type) -> dict[str, Parameter]:
+    """The parameters that a dataclass declares, by name."""
+    found = {}
+    for field in dataclasses.fields(owner):
+        if "parameter" in field.metadata:
+            annotation: Any = field.type
+            if isinstance(annotation, str):
+                annotation = typing.get_type_hints(owner)[field.name]
+            kinds = typing.get_args(annotation) or (annotation,)
+            found[field.name] = Parameter(
+                field.name, kinds[0], type(None) in kinds, field.default,
+                **field.metadata["parameter"],
+            )  # fmt: skip
+    return found

@@ -1,0 +1,79 @@
+"""What comes out of a task: predictions for each repeat, and one record for the run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from fairbench.core.data import Array, Schema
+from fairbench.core.task import Task
+
+Status = Literal["finished", "cached", "skipped", "failed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One repeat's test rows and the model's answers, under attack if there is one."""
+
+    schema: Schema
+    row: Array
+    group: Array
+    y_true: Array
+    y_pred: Array
+    score: Array
+    clean: "Predictions | None" = None  # the answers without the attack
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    metrics: Mapping[str, float] = field(default_factory=dict)  # the run logs their means
+    history: Sequence[Mapping[str, float]] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def privileged(self) -> Array:
+        return np.isin(self.group, self.schema.privileged)
+
+
+@dataclass
+class Measures:
+    """Numbers, and the words that go with them."""
+
+    metrics: dict[str, float] = field(default_factory=dict)
+    undefined: dict[str, str] = field(default_factory=dict)  # an absent metric's reason
+    flags: dict[str, str] = field(default_factory=dict)  # reasons for distrust, as `collapsed`
+    labels: dict[str, str] = field(default_factory=dict)  # answers in words, as `worst_subgroup`
+    notes: list[str] = field(default_factory=list)
+    # Bulky, and written as JSON: `counts`, `history`, curves. Never anything for single rows.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def update(self, other: "Measures", prefix: str = "") -> None:
+        for part in ("metrics", "undefined", "flags", "labels", "details"):
+            getattr(self, part).update({prefix + k: v for k, v in getattr(other, part).items()})
+        self.notes += [note for note in other.notes if note not in self.notes]
+
+
+@dataclass(slots=True)
+class Record:
+    """A task's run. The bulky parts are read on demand, so that large grids stay small."""
+
+    key: str
+    status: Status
+    is_control: bool
+    params: Mapping[str, Any]
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    run_id: str | None = None
+    control_key: str | None = None
+    reason: str | None = None  # why it was skipped, or failed
+    uses_group: bool = False
+    data_hash: str = ""
+    versions: Mapping[str, str] = field(default_factory=dict)  # by axis, as `handler: knn@1`
+    undefined: Mapping[str, str] = field(default_factory=dict)
+    flags: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    task: Task | None = None  # None if it was only read from the store
+    details: Callable[[], Mapping[str, Any]] = dict
+    predictions: Callable[[], Any] = lambda: None  # a data frame, or None if none was kept
+
+    @property
+    def measured(self) -> bool:
+        return self.status in ("finished", "cached")

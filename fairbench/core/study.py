@@ -1,0 +1,70 @@
+"""A study: a default grid, a control, and extra measures. It is not a second pipeline."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from fairbench.core.components import Component, Dataset, Model
+from fairbench.core.data import Data, Rows, Split
+from fairbench.core.draws import Draw
+from fairbench.core.results import Measures, Predictions, Record
+from fairbench.core.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """One repeat of a task at each stage, for a study's own measures."""
+
+    task: Task
+    draw: Draw
+    original: Split  # after the reference repair, before the disparity
+    disturbed: Split
+    handled: Split
+    model: Model
+    # Fits the task's classifier on other rows. The name tells that fit from others in caches.
+    refit: Callable[[Rows, str], Model]
+
+
+@dataclass
+class Conclusion:
+    """What a whole grid shows. The parent run holds it, so all of it must be fit for JSON."""
+
+    sentences: list[str] = field(default_factory=list)
+    metrics: dict[str, float] = field(default_factory=dict)
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # printed, by title
+    details: dict[str, Any] = field(default_factory=dict)  # not printed; for figures
+
+
+@dataclass(frozen=True)
+class Study(Component):
+    default_dataset: ClassVar[str]
+    # The rates whose gaps the summary shows and tests.
+    headline: ClassVar[tuple[str, ...]] = ("accuracy", "selection_rate", "fpr")
+    # More columns of the summary: heading to metric. They are printed in percentage points.
+    columns: ClassVar[Mapping[str, str]] = {}
+
+    def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Values for axes and parameters that the user left open; a list is a grid axis.
+
+        `given` holds the user's options, with one `protocol` and one `scale`. These win over
+        the data set's defaults, which win over the components' own.
+        """
+        return {}
+
+    def control_for(self, task: Task) -> Task | None:
+        """The task to compare with. A task that is its own control is listed as a control."""
+        return None
+
+    def probe(self, fitted: Fitted) -> Mapping[str, float]:
+        """Measures of one repeat that need the model or the features. Runs on a worker."""
+        return {}
+
+    def measure(
+        self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
+    ) -> Measures:
+        """Measures that need all repeats, or the control's."""
+        return Measures()
+
+    def conclude(self, records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
+        """Measures across tasks. `records` holds the measured ones, controls included."""
+        return Conclusion()
