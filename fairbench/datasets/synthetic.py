@@ -1,0 +1,126 @@
+"""Fair data from two Gaussian features: equal base rates, true labels, fresh rows each repeat."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from fairbench.core.components import Card, Dataset
+from fairbench.core.data import Array, Column, Data, Rows, Schema, Split
+from fairbench.core.draws import Draw
+from fairbench.core.errors import InputError
+from fairbench.core.parameters import param
+
+SCHEMA = Schema(
+    columns=(Column("x1"), Column("x2")),
+    classes=("negative", "positive"),
+    favorable=(1,),
+    groups=("unprivileged", "privileged"),
+    privileged=(1,),
+)
+
+
+def _card(section: str, problems: str) -> Card:
+    return Card(
+        source=f"Generated, after section {section} of the thesis.",
+        terms="None.",
+        citation="Haider, Identifying Induced Bias in Machine Learning, 2024.",
+        target="A label with the same base rate in both groups.",
+        favorable="positive",
+        groups="privileged, whose features are shifted by delta_s, and unprivileged",
+        problems=problems,
+    )
+
+
+@dataclass(frozen=True)
+class Gaussians(Dataset):
+    delta_y: ClassVar[tuple[float, float]]  # each feature's positive mean less its negative one
+    sd: ClassVar[float] = 5.0
+
+    delta_s: float = param(-3.0, "The privileged group's feature means less the other group's.")
+    privileged_share: float = param(0.5, "Share of rows that are privileged.", low=0, high=1)
+    base_rate: float = param(0.5, "Share of each group with the favorable label.", low=0, high=1)
+    n_rows: int = param(
+        10_000, "Rows generated for each repeat, training and test together.",
+        thesis=40_000, low=8, high=10_000_000,
+    )  # fmt: skip
+    feature_correlation: float = param(
+        0.0, "Correlation of the two features within each group and label.", low=-1, high=1
+    )
+    row_stream: str = param(
+        "default", "Draw generated rows as the thesis's author did.",
+        thesis="thesis", choices=("default", "thesis"),
+    )  # fmt: skip
+    test_seed: int | None = param(
+        None, "Seed of one generated test set that all repeats share.",
+        thesis=41, low=0, high=2**32 - 1,
+    )  # fmt: skip
+
+    @property
+    def means(self) -> Array:
+        """By group, label and feature."""
+        return np.array([0, self.delta_s])[:, None, None] + np.array([(0, 0), self.delta_y])
+
+    def load(self) -> Data:
+        return Data(self.sample(self.n_rows, np.random.default_rng(0)))
+
+    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
+        n_test = round(test_share * self.n_rows)
+        first_id = (draw.repeat + 1) * self.n_rows
+        legacy = self.row_stream == "thesis"
+        rng = np.random.RandomState(draw.seed) if legacy else draw.rng("rows")
+        train = self.sample(self.n_rows - n_test, rng, first_id + n_test)
+        if self.test_seed is None:
+            return Split(train, self.sample(n_test, draw.rng("test rows"), first_id))
+        # A legacy seed shared by both parts would put the training rows in the test set.
+        if legacy and self.test_seed == draw.seed:
+            raise InputError(f"test_seed {self.test_seed} is also a repeat's seed; change one.")
+        seeded = np.random.RandomState if legacy else np.random.default_rng
+        return Split(train, self.sample(n_test, seeded(self.test_seed)))
+
+    def sample(
+        self, count: int, rng: np.random.Generator | np.random.RandomState, first_id: int = 0
+    ) -> Rows:
+        """`count` people, with the group share and the base rate met as closely as rows allow."""
+        privileged = round(self.privileged_share * count)
+        sizes = []
+        for members in (count - privileged, privileged):
+            positive = round(self.base_rate * members)
+            sizes += [members - positive, positive]
+        if not all(sizes):
+            raise InputError(
+                f"With privileged_share={self.privileged_share:g} and base_rate="
+                f"{self.base_rate:g}, {count:,} rows leave a group without one of the labels."
+            )
+        cell = np.repeat(np.arange(4), sizes)
+        if isinstance(rng, np.random.Generator):  # the author's rows stay in their four blocks
+            rng.shuffle(cell)
+        noise = rng.standard_normal((count, 2))
+        if correlation := self.feature_correlation:
+            noise[:, 1] = correlation * noise[:, 0] + np.sqrt(1 - correlation**2) * noise[:, 1]
+        x = self.means.reshape(4, 2).take(cell, axis=0) + self.sd * noise
+        return Rows(x, cell & 1, cell >> 1, np.arange(first_id, first_id + count), SCHEMA)
+
+
+@dataclass(frozen=True)
+class SyntheticIndependent(Gaussians):
+    """Two equally predictive Gaussian features, shifted by delta_s for the privileged."""
+
+    name = "synthetic_independent"
+    delta_y = (10.0, 10.0)
+    card = _card(
+        "4.3.2", "With delta_s=0 the groups are alike, so only test_missing induces a gap."
+    )
+
+
+@dataclass(frozen=True)
+class SyntheticCorrelated(Gaussians):
+    """Two Gaussian features, the second the more predictive, shifted by delta_s likewise."""
+
+    name = "synthetic_correlated"
+    delta_y = (10.0, 14.0)
+    card = _card(
+        "4.3.3",
+        "The features are correlated only through group and label, as in the author's "
+        "experiments. feature_correlation=1 gives equation 4.20 as printed.",
+    )
