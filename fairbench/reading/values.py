@@ -48,6 +48,13 @@ def find_column(name: object, columns: Iterable[object], kind: str = "column") -
     raise unknown(kind, name, names)
 
 
+def find_columns(spec: object, columns: Iterable[object], kind: str) -> list[str]:
+    """The columns that a list or comma text means, each once."""
+    names = [str(column) for column in columns]
+    wanted = [] if spec is None else [spec] if str(spec) in names else listed(spec)
+    return list(dict.fromkeys(find_column(name, names, kind) for name in wanted))
+
+
 def listed(spec: object) -> list[object]:
     """The items of a Python list, or of comma text."""
     if isinstance(spec, str):

@@ -1,0 +1,56 @@
+"""Downloads that reach the cache whole or not at all."""
+
+import hashlib
+import tempfile
+import zipfile
+from pathlib import Path
+
+import requests
+from tqdm import tqdm
+
+
+class DownloadError(Exception):
+    pass
+
+
+def download(
+    url: str, path: Path, *, sha256: str | None, member: str | None, timeout: float
+) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+            fetched = Path(folder) / "fetched"
+            _fetch(url, fetched, path.name, timeout)
+            if member:
+                fetched = _unpack(fetched, member)
+            with fetched.open("rb") as file:
+                if sha256 and hashlib.file_digest(file, "sha256").hexdigest() != sha256:
+                    raise DownloadError("its SHA-256 is not that of the published file")
+            fetched.replace(path)
+    except requests.HTTPError as error:
+        raise DownloadError(f"the server answered {error.response.status_code}") from None
+    except requests.Timeout:
+        raise DownloadError(f"no answer in {timeout:g} seconds") from None
+    except requests.RequestException:
+        raise DownloadError("the connection failed or broke off") from None
+    except (zipfile.BadZipFile, KeyError):
+        raise DownloadError("it is not the expected archive") from None
+    except OSError as error:
+        raise DownloadError(error.strerror or str(error)) from None
+
+
+def _fetch(url: str, path: Path, title: str, timeout: float) -> None:
+    with requests.get(url, stream=True, timeout=timeout) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0)) or None
+        with (
+            path.open("wb") as file,
+            tqdm(desc=title, total=size, unit="B", unit_scale=True, leave=False) as progress,
+        ):
+            for chunk in response.iter_content(2**16):
+                progress.update(file.write(chunk))
+
+
+def _unpack(archive: Path, member: str) -> Path:
+    with zipfile.ZipFile(archive) as zipped:
+        return Path(zipped.extract(member, archive.parent))

@@ -1,0 +1,93 @@
+"""A data set whose label and groups the user can choose."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from fairbench.core.components import Dataset
+from fairbench.core.errors import InputError
+from fairbench.core.parameters import param
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fairbench.reading.labels import People
+
+
+@dataclass(frozen=True)
+class Labelled(Dataset):
+    # The first entry of each is the default: a column, and its favorable or privileged value.
+    targets: ClassVar[Mapping[str, object]] = {}
+    groups: ClassVar[Mapping[str, object]] = {}
+    # Fields that act only through the loaded rows, so that the data's hash stands for them.
+    in_fingerprint: ClassVar[tuple[str, ...]] = ("target", "favorable", "group", "privileged")
+
+    target: object = param(None, "The column to predict.", grid=False)
+    favorable: object = param(
+        None, "The good outcome: a value, a list or a threshold such as '>50000'.", grid=False
+    )
+    group: str | None = param(None, "The group column; race+sex makes an intersection.")
+    privileged: object = param(
+        None,
+        "The privileged group: a value, a list or a threshold such as '>25'; White+Male for an "
+        "intersection.",
+        grid=False,
+    )
+
+    def known_targets(self) -> Mapping[str, object]:
+        return self.targets
+
+    def known_groups(self) -> Mapping[str, object]:
+        return self.groups
+
+    def choices(self) -> dict[str, Any]:
+        """Target, favorable, group and privileged, with defaults for those left open."""
+        targets, groups = self.known_targets(), self.known_groups()
+        target = next(iter(targets), None) if self.target is None else self.target
+        group = next(iter(groups), None) if self.group is None else self.group
+        usual = [_look_up(part, groups) for part in str(group).split("+")]
+        privileged = "+".join(map(str, usual)) if None not in usual else None
+        return {
+            "target": target,
+            "favorable": _look_up(target, targets) if self.favorable is None else self.favorable,
+            "group": group,
+            "privileged": privileged if self.privileged is None else self.privileged,
+        }
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | self.choices()
+
+    def identity(self) -> dict[str, Any]:
+        return {k: v for k, v in super().identity().items() if k not in self.in_fingerprint}
+
+    def label_columns(self, columns: Iterable[str]) -> tuple[str, list[str]]:
+        """The target column and the group columns, as `columns` spells them."""
+        from fairbench.reading.values import find_column
+
+        names, chosen = list(columns), self.choices()
+        for role in ("target", "group"):
+            if chosen[role] is None:
+                listed = ", ".join(names[:30]) + (" …" if names[30:] else "")
+                raise InputError(f"Say which column is the {role}. Choices: {listed}.")
+        target = find_column(chosen["target"], names, "target column")
+        try:  # a name may hold a plus itself
+            groups = [find_column(chosen["group"], names)]
+        except InputError:
+            parts = str(chosen["group"]).split("+")
+            groups = [find_column(part, names, "group column") for part in parts]
+        if len({target, *groups}) <= len(groups):
+            raise InputError("The target and each group must be different columns.")
+        return target, groups
+
+    def people(self, frame: pd.DataFrame) -> People:
+        from fairbench.reading.labels import label_people
+
+        target, groups = self.label_columns(frame.columns)
+        chosen = self.choices()
+        return label_people(frame[target], frame[groups], chosen["favorable"], chosen["privileged"])
+
+
+def _look_up(name: object, known: Mapping[str, object]) -> object:
+    return {key.casefold(): value for key, value in known.items()}.get(str(name).strip().casefold())

@@ -1,0 +1,75 @@
+"""Where raw files are, and how they get there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairbench.core.cache import cache_folder
+from fairbench.core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TIMEOUT_SECONDS = 30.0
+
+
+class MissingFileError(InputError):
+    """A raw file is absent. The message says where to get it and where to put it."""
+
+
+def raw_folder() -> Path:
+    """The folder that `FAIRBENCH_DATA` names, or else the one in the user's cache."""
+    named = os.environ.get("FAIRBENCH_DATA")
+    if not named:
+        return cache_folder("data")
+    if not Path(named).expanduser().is_dir():
+        raise InputError(f"FAIRBENCH_DATA names {named}, which is not a folder.")
+    return Path(named).expanduser()
+
+
+def shipped(name: str) -> Path:
+    return Path(str(resources.files("fairbench.datasets") / "shipped" / name))
+
+
+def raw_file(
+    name: str,
+    source: str,
+    *,
+    downloadable: bool = True,
+    sha256: str | None = None,
+    member: str | None = None,
+) -> Path:
+    """The file `name` under `raw_folder()`. Without `FAIRBENCH_DATA` it is fetched if absent.
+
+    `member` is its name inside the zip archive at `source`, and `sha256` is the file's own hash.
+    """
+    path = raw_folder() / name
+    if path.is_file():
+        return path
+    advice = f"Get {f'{member} from the archive at' if member else 'it from'} {source}"
+    advice += f" and save it as {path}"
+    if not downloadable or os.environ.get("FAIRBENCH_DATA"):
+        raise MissingFileError(f"{path.name} is missing. {advice}")
+    from fairbench.datasets.download import DownloadError, download
+
+    try:
+        download(source, path, sha256=sha256, member=member, timeout=TIMEOUT_SECONDS)
+    except DownloadError as error:
+        raise MissingFileError(f"Could not download {path.name}: {error}. {advice}") from None
+    return path
+
+
+def read_raw(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    from fairbench.reading.table import read_table
+
+    return require_columns(read_table(path, expect=columns[0]), columns, path)
+
+
+def require_columns(frame: pd.DataFrame, columns: Sequence[str], path: Path) -> pd.DataFrame:
+    if absent := [name for name in columns if name not in frame]:
+        raise InputError(f"{path} is not the expected file: it lacks {', '.join(absent)}.")
+    return frame[list(dict.fromkeys(columns))]

@@ -1,0 +1,85 @@
+"""What all tables share, from a data frame to a split."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from fairbench.core.data import Data, Rows, Split
+from fairbench.core.draws import Draw
+from fairbench.core.errors import InputError
+from fairbench.core.parameters import param
+from fairbench.datasets.labelled import Labelled
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Tabular(Labelled):
+    codes: ClassVar[tuple[str, ...]] = ()  # columns of numbers that stand for categories
+    in_fingerprint = (*Labelled.in_fingerprint, "features", "ignore", "categorical")
+
+    features: object = param(
+        None, "The columns to learn from; may name the group column too.", grid=False
+    )
+    ignore: object = param(None, "Columns not to learn from.", grid=False)
+    categorical: object = param(None, "Columns whose numbers are codes, not amounts.", grid=False)
+    split_seed: int | None = param(
+        None, "Split the rows by this seed in every repeat.", low=0, high=2**32 - 1
+    )
+    protocol: str = param(
+        "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
+    )
+
+    @property
+    def as_thesis(self) -> bool:
+        return self.protocol == "thesis"
+
+    def table(self) -> pd.DataFrame:
+        """Every column that can be a target, a group or a feature."""
+        raise NotImplementedError
+
+    def usual_features(self, columns: Sequence[str]) -> Sequence[str]:
+        """The features if the user names none. Target and group are removed afterwards."""
+        return columns
+
+    def load(self) -> Data:
+        from fairbench.reading.features import code_features
+        from fairbench.reading.values import find_columns
+
+        frame = self.table()
+        people = self.people(frame)
+        target, groups = self.label_columns(frame.columns)
+        if self.features is None:
+            usual = self.usual_features(list(frame.columns))
+            names = [name for name in usual if name not in (target, *groups)]
+        else:
+            names = find_columns(self.features, frame.columns, "feature")
+        if target in names:
+            raise InputError(f"The target {target!r} cannot be a feature too.")
+        ignored = find_columns(self.ignore, frame.columns, "column to ignore")
+        categorical = find_columns(self.categorical, frame.columns, "categorical column")
+        found = code_features(
+            frame.loc[people.keep, [name for name in names if name not in ignored]],
+            {*categorical, *(() if self.as_thesis else self.codes)},
+            screen=self.private and self.features is None,
+            flags=not self.as_thesis,
+        )
+        schema = replace(people.schema, columns=found.columns)
+        rows = Rows(found.x, people.y, people.group, np.flatnonzero(people.keep), schema)
+        seen = [f"The group column {name} is a feature." for name in groups if name in names]
+        return Data(rows, (*people.notes, *found.notes, *seen))
+
+    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
+        if self.split_seed is not None:
+            draw = Draw(self.split_seed, 0)
+        if not self.as_thesis:
+            return super().split(data, test_share, draw)
+        # The author's split is aif360's: NumPy's legacy permutation, with training rows first.
+        order = np.random.RandomState(draw.seed).permutation(len(data.rows))
+        cut = int(round((1 - test_share) * len(order), 6))
+        return Split(data.rows.take(order[:cut]), data.rows.take(order[cut:]))
