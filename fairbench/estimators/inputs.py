@@ -1,0 +1,64 @@
+"""The matrix that a classifier is fitted on."""
+
+from typing import Any
+
+import numpy as np
+
+from fairbench.core.data import Array, Rows
+from fairbench.core.encoding import Encoder
+
+_SPARSE_FROM = 4  # encoded columns for each original one
+_SMALL = 200_000  # cells; below this a sparse matrix only adds overhead
+
+
+def varying(x: Array) -> Array:
+    """Which columns hold more than one value, counting "missing" as a value."""
+    return np.array(
+        [(column != column[0]).any() and not np.isnan(column).all() for column in x.T], bool
+    )
+
+
+class Inputs:
+    """Encoded rows, without the columns that were constant in training.
+
+    Nothing can be learned from those, and a test row that differs there would meet an untrained
+    weight or a variance of zero. Large, mostly categorical tables come as a sparse matrix.
+    """
+
+    def __init__(self, train: Rows, *, standardize: bool, sparse: bool = True) -> None:
+        self.encoder = Encoder(train.x, train.schema.columns, scale=standardize)
+        sizes = [block.stop - block.start for block in self.encoder.blocks]
+        self._columns = np.flatnonzero(varying(train.x))
+        self.kept = np.repeat(np.isin(np.arange(len(sizes)), self._columns), sizes)
+        self.width = int(self.kept.sum())
+        self._sparse = (
+            sparse
+            and self.width > _SPARSE_FROM * len(self._columns)
+            and self.width * len(train) > _SMALL
+        )
+
+    def __call__(self, x: Array) -> Any:
+        if self._sparse:
+            return self._encode_sparse(x)
+        encoded = self.encoder.encode(x)
+        return encoded if self.kept.all() else encoded.compress(self.kept, axis=1)
+
+    def _encode_sparse(self, x: Array) -> Any:
+        from scipy.sparse import csr_matrix
+
+        encoder = self.encoder
+        values = np.empty((len(x), len(self._columns)))
+        places = np.empty(values.shape, np.int32)
+        start = 0
+        for at, index in enumerate(self._columns):
+            if (levels := encoder.levels.get(int(index))) is None:
+                values[:, at] = (x[:, index] - encoder.center[index]) / encoder.spread[index]
+                places[:, at] = start
+                start += 1
+            else:
+                level = np.searchsorted(levels, x[:, index]).clip(max=len(levels) - 1)
+                values[:, at] = levels[level] == x[:, index]
+                places[:, at] = start + level
+                start += len(levels)
+        ends = np.arange(len(x) + 1) * len(self._columns)
+        return csr_matrix((values.ravel(), places.ravel(), ends), (len(x), self.width))
