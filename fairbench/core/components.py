@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from fairbench.core.data import Array, Data, Rows, Split
-from fairbench.core.draws import Draw
+from fairbench.core.draws import Draw, digest
 from fairbench.core.parameters import parameters_of
 
 if TYPE_CHECKING:
@@ -46,6 +46,13 @@ class Component:
         """All that its results depend on. Fields with `compare=False` are left out."""
         fields = {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.compare}
         return {"component": self.label, "version": self.version, **fields}
+
+    @property
+    def revision(self) -> str:
+        """Label and version, with a hash of what else but its parameters makes its identity."""
+        declared = {"component", "version", *parameters_of(type(self))}
+        rest = {name: value for name, value in self.identity().items() if name not in declared}
+        return f"{self.label}@{self.version}" + (f".{digest(rest)[:8]}" if rest else "")
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
         """Why this cannot be part of `task`. Asked before anything runs."""

@@ -1,4 +1,4 @@
-"""Errors that the user can put right."""
+"""Errors that are told in one line, with no traceback."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -19,3 +19,7 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     hidden = len(names) - _MOST_CHOICES_SHOWN
     listed = ", ".join(names[:_MOST_CHOICES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
     return InputError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
+
+
+class RunError(RuntimeError):
+    """The store or the cluster failed midway. Finished tasks are kept; commands exit with 1."""

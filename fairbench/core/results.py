@@ -1,7 +1,10 @@
 """What comes out of a task: predictions for each repeat, and one record for the run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from array import array
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -45,10 +48,43 @@ class Measures:
     # Bulky, and written as JSON: `counts`, `history`, curves. Never anything for single rows.
     details: dict[str, Any] = field(default_factory=dict)
 
+    def put(self, name: str, value: float, reason_if_nan: str) -> None:
+        if np.isfinite(value):
+            self.metrics[name] = float(value)
+        else:
+            self.undefined[name] = reason_if_nan
+
     def update(self, other: "Measures", prefix: str = "") -> None:
         for part in ("metrics", "undefined", "flags", "labels", "details"):
             getattr(self, part).update({prefix + k: v for k, v in getattr(other, part).items()})
         self.notes += [note for note in other.notes if note not in self.notes]
+
+
+@lru_cache(maxsize=256)
+def _positions(names: tuple[str, ...]) -> dict[str, int]:
+    return {name: position for position, name in enumerate(names)}
+
+
+class Numbers(Mapping[str, float]):
+    """Metrics at eight bytes each: runs with the same names share one index of them."""
+
+    __slots__ = ("_positions", "_values")
+
+    def __init__(self, metrics: Mapping[str, float]) -> None:
+        self._positions = _positions(tuple(sorted(metrics)))
+        self._values = array("d", map(metrics.__getitem__, self._positions))
+
+    def __getitem__(self, name: str) -> float:
+        return self._values[self._positions[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 @dataclass(slots=True)
@@ -70,6 +106,7 @@ class Record:
     flags: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
     task: Task | None = None  # None if it was only read from the store
     details: Callable[[], Mapping[str, Any]] = dict
     predictions: Callable[[], Any] = lambda: None  # a data frame, or None if none was kept
@@ -77,3 +114,10 @@ class Record:
     @property
     def measured(self) -> bool:
         return self.status in ("finished", "cached")
+
+    def row(self) -> Mapping[str, Any]:
+        """As one row of a table."""
+        run = {"is_control": self.is_control, "status": self.status, "run_id": self.run_id}
+        run |= {"uses_group": self.uses_group, "collapsed": "collapsed" in self.flags}
+        # A chain's first mapping comes last in its order.
+        return ChainMap(self.metrics, run, self.params)  # type: ignore[arg-type]

@@ -17,6 +17,7 @@ class Fitted:
 
     task: Task
     draw: Draw
+    loaded: Split  # with the data's own missing values
     original: Split  # after the reference repair, before the disparity
     disturbed: Split
     handled: Split

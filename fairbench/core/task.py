@@ -46,6 +46,9 @@ class Design(Component):
         None, "Select exactly this share of people, by score.", low=0, high=1
     )
     per_group: bool = param(False, "Fit one model for each group, on equally many rows.")
+    consistency_neighbors: int = param(
+        5, "Neighbours for individual fairness; 0 leaves it out.", low=0, high=1000
+    )
     reference: str = param(
         "mean", "Repair of a data set's own missing values; the control under disparity=none."
     )
@@ -106,6 +109,21 @@ class Task:
         for component in self.components:
             params |= {k: v for k, v in component.settings().items() if v is not None}
         return params
+
+    def versions(self) -> dict[str, str]:
+        """Each axis's components as `name@version`. A user's own has a hash of its code too."""
+        axes = {
+            "study": (self.study,),
+            "dataset": (self.dataset,),
+            "disparity": (self.disparity,),
+            "handler": self.handlers,
+            "classifier": (self.classifier,),
+            "attack": (self.attack,),
+        }
+        return {
+            axis: "+".join(each.revision for each in components if each) or "none"
+            for axis, components in axes.items()
+        }
 
     def rows_key(self, data_hash: str) -> str:
         """Names the rows that reach the classifier, in any one repeat."""

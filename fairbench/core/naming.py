@@ -1,0 +1,61 @@
+"""Short names for tasks, made of what tells them apart."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fairbench.core.results import Record
+
+AXES = ("dataset", "disparity", "handler", "classifier", "attack")
+RATE_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "selection_rate": "selection rate",
+    "tpr": "true positive rate",
+    "fpr": "false positive rate",
+    "fnr": "false negative rate",
+}
+
+
+def varying(records: Sequence[Record]) -> list[str]:
+    """The parameters, then the axes, whose values differ among the tasks."""
+    tasks = [record for record in records if not record.is_control] or records
+    names: dict[str, None] = {}
+    first: dict[tuple[Any, ...], Record] = {}
+    for record in tasks:
+        # Two components may have different defaults for one name; that is no axis of the grid.
+        other = first.setdefault(tuple(record.params[axis] for axis in AXES), record).params
+        names |= {
+            name: None
+            for name in {**other, **record.params}
+            if other.get(name) != record.params.get(name)
+        }
+    axes = [
+        axis
+        for axis in AXES
+        if len({each.params[axis] for each in (records if axis == "handler" else tasks)}) > 1
+    ]
+    outer = [axis for axis in axes if axis in ("dataset", "disparity")]
+    return [*outer, *names, *(axis for axis in axes if axis not in outer)]
+
+
+def short(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, str]:
+    """A name for each record, by key. A `whole` one also makes sense outside its grid."""
+    names = varying(records) or ["classifier"]
+    if whole:
+        axes = ("dataset", "handler", "classifier", "attack")
+        names = [*axes, *(name for name in names if name not in axes)]
+
+    def name_of(record: Record) -> str:
+        parts = [
+            short(value) if name in AXES else f"{name}={short(value)}"
+            for name in names
+            if (value := record.params.get(name)) is not None
+            and (value != "none" or name not in (*AXES, "control"))
+        ]
+        return " / ".join(parts or ["none"]) + (" (control)" if record.is_control else "")
+
+    return {record.key: name_of(record) for record in records}

@@ -1,0 +1,1 @@
+"""Rates by group, their gaps, and intervals that allow for reused rows."""

@@ -1,0 +1,84 @@
+"""`fairbench.group_metrics`: the metrics of a run, for predictions made anywhere."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairbench.core.errors import InputError
+from fairbench.core.results import Measures, Predictions
+from fairbench.metrics.individual import Neighborhoods
+from fairbench.metrics.measure import measure
+from fairbench.reading.labels import class_codes, label_people
+
+
+class GroupMetrics(dict[str, float]):
+    """Metrics by name. An absent one has its reason in `undefined`."""
+
+    def __init__(self, found: Measures) -> None:
+        super().__init__(found.metrics)
+        self.undefined = found.undefined
+        self.flags = found.flags
+        self.labels = found.labels
+        self.notes = found.notes
+
+
+def group_metrics(
+    y_true: Any,
+    y_pred: Any,
+    groups: Any,
+    *,
+    privileged: Any,
+    favorable: Any = 1,
+    score: Any = None,
+    features: Any = None,
+    neighbors: int = 5,
+) -> GroupMetrics:
+    """Rates by group, their gaps with 95% intervals, and the usual fairness criteria.
+
+    Rows are matched by position. Several columns in `groups` make an intersection. `score`, the
+    probability of a favorable label, adds AUC and calibration. `features`, numbers on a common
+    scale, add consistency among `neighbors` nearest rows.
+    """
+    given = {"y_pred": y_pred, "groups": groups, "score": score, "features": features}
+    truth = _column(y_true, "y_true")
+    attributes = pd.DataFrame(groups).reset_index(drop=True)
+    for name, values in (given | {"groups": attributes}).items():
+        if values is not None and len(values) != len(truth):
+            raise InputError(f"y_true has {len(truth)} rows, but {name} has {len(values)}.")
+    answers = _column(y_pred, "y_pred")
+
+    people = label_people(
+        truth, attributes, favorable, privileged, require_both_classes=False, predictions=answers
+    )
+    keep = np.asarray(people.keep)
+    predictions = Predictions(
+        people.schema,
+        row=np.flatnonzero(keep),
+        group=people.group,
+        y_true=people.y,
+        y_pred=class_codes(answers[keep], people.schema),
+        score=np.full(len(people.y), np.nan),
+    )
+    if blank := (predictions.y_pred < 0).sum():
+        raise InputError(f"y_pred is missing in {blank} rows.")
+    if score is not None:
+        probabilities = np.asarray(score, float)
+        if probabilities.ndim != 1 or not ((probabilities >= 0) & (probabilities <= 1)).all():
+            raise InputError("score must hold one probability, from 0 to 1, for each row.")
+        predictions = replace(predictions, score=probabilities[keep])
+    found = measure([predictions])
+    found.notes[:0] = people.notes
+    if features is not None:
+        near = Neighborhoods(np.asarray(features, float)[keep], neighbors, np.random.default_rng(0))
+        selected = np.isin(predictions.y_pred, people.schema.favorable)
+        found.metrics["consistency"] = near.consistency(selected)
+    return GroupMetrics(found)
+
+
+def _column(values: Any, name: str) -> pd.Series:
+    frame = pd.DataFrame(values)
+    if frame.shape[1] != 1:
+        raise InputError(f"{name} must be one column of labels, not {frame.shape[1]}.")
+    return frame.iloc[:, 0].reset_index(drop=True).rename(name)

@@ -1,0 +1,29 @@
+"""Predictors that look fair because they are of no use."""
+
+import numpy as np
+
+from fairbench.metrics.rates import Tally
+
+_LOWEST_ROBUST_ACCURACY = 0.05
+
+
+def one_answer(tally: Tally) -> int:
+    """In how many repeats nearly everyone gets one answer.
+
+    Other answers must be under 5%, and under a tenth as common as other labels are, so that a
+    sound model of a rare label passes.
+    """
+    classes = len(tally.schema.classes)
+    sizes = tally.count(0, 1)[:, 0]
+    answers = 1 - tally.count(tally.y_pred, classes).max(axis=1) / sizes
+    labels = 1 - tally.count(tally.y_true, classes).max(axis=1) / sizes
+    return int(((answers == 0) | (answers < np.minimum(0.05, labels / 10))).sum())
+
+
+def collapse_reason(tally: Tally, *, attacked: bool) -> str | None:
+    collapsed = one_answer(tally)
+    if 2 * collapsed >= tally.repeats:
+        return "it gives nearly everyone one answer"
+    if attacked and tally.correct.mean() < _LOWEST_ROBUST_ACCURACY:
+        return "the attack drives its accuracy to nearly 0%"
+    return None

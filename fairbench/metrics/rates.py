@@ -1,0 +1,159 @@
+"""Counting rates by group, for all repeats in one pass."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fairbench.core.data import Array
+from fairbench.core.results import Predictions
+from fairbench.metrics.intervals import Contrast
+
+GROUP_RATES = ("accuracy", "selection_rate", "tpr", "fpr", "fnr")
+RATES = (*GROUP_RATES, "balanced_accuracy")
+SIDES = ("unprivileged", "privileged")
+# Whom a group must hold for a rate to be defined.
+NEEDS = {
+    "accuracy": "rows",
+    "selection_rate": "rows",
+    "tpr": "rows with a favorable label",
+    "fnr": "rows with a favorable label",
+    "fpr": "rows with an unfavorable label",
+    "balanced_accuracy": "rows in two classes that the other group has too",
+}
+
+
+def ratio(count: Array, total: Array) -> Array:
+    """`count / total`, and NaN where the total is 0."""
+    return np.divide(count, total, out=np.full(np.shape(count), np.nan), where=total > 0)
+
+
+def mean_defined(values: Array) -> Array:
+    """The mean over repeats (the first axis), of those in which it is defined."""
+    return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
+
+
+class Tally:
+    """The test rows of all repeats, end to end."""
+
+    def __init__(self, repeats: Sequence[Predictions]) -> None:
+        def joined(name: str) -> Array:
+            return np.concatenate([getattr(each, name) for each in repeats])
+
+        self.schema = repeats[0].schema
+        self.repeats = len(repeats)
+        self.repeat = np.repeat(np.arange(len(repeats)), [len(each.row) for each in repeats])
+        self.row, self.group, self.score = joined("row"), joined("group"), joined("score")
+        self.y_true, self.y_pred = joined("y_true"), joined("y_pred")
+        favorable = np.isin(np.arange(len(self.schema.classes)), self.schema.favorable)
+        privileged = np.isin(np.arange(len(self.schema.groups)), self.schema.privileged)
+        self.side = privileged[self.group].astype(np.intp)
+        self.positive = favorable[self.y_true]
+        self.selected = favorable[self.y_pred]
+        self.correct = self.y_true == self.y_pred
+        self._contrasts: dict[str, Contrast] = {}
+
+    def count(self, part: Array | int, parts: int, weights: Array | None = None) -> Array:
+        """Rows, or sums of `weights`, as a (repeats, parts) table."""
+        cells = self.repeat * parts + part
+        return np.bincount(cells, weights, self.repeats * parts).reshape(self.repeats, parts)
+
+    def _definition(self, rate: str) -> tuple[Array, Array | None]:
+        """The outcome that a rate averages, and over which rows."""
+        if rate == "fnr":
+            return ~self.selected, self.positive
+        if rate in ("tpr", "fpr"):
+            return self.selected, self.positive == (rate == "tpr")
+        outcomes = {"selection_rate": self.selected, "base_rate": self.positive}
+        return outcomes.get(rate, self.correct), None
+
+    def fraction(self, rate: str, part: Array | int, parts: int) -> tuple[Array, Array]:
+        """The numerators and denominators of a plain rate or `base_rate`."""
+        outcome, among = self._definition(rate)
+        hits = outcome if among is None else outcome & among
+        return self.count(part, parts, hits), self.count(part, parts, among)
+
+    def rate(self, rate: str, part: Array | int = 0, parts: int = 1) -> Array:
+        """A (repeats, parts) table; NaN where undefined."""
+        return ratio(*self.fraction(rate, part, parts))
+
+    @cached_property
+    def person(self) -> Array:
+        """Row numbers made dense. A synthetic row is a person of its own."""
+        row = np.where(self.row < 0, -1 - np.arange(len(self.row)), self.row)
+        return np.unique(row, return_inverse=True)[1]
+
+    def contrast(self, rate: str) -> Contrast:
+        """The privileged rate minus the unprivileged one."""
+        if rate not in self._contrasts:
+            self._contrasts[rate] = self._contrast(rate)
+        return self._contrasts[rate]
+
+    def side_rates(self, rate: str) -> Array:
+        """A (repeats, 2) table of any rate, in the order of `SIDES`."""
+        if rate != "balanced_accuracy":
+            return self.rate(rate, self.side, 2)
+        _, _, means, weights = self._strata(rate)
+        return np.where(weights.any(axis=2), (means * weights).sum(axis=2), np.nan)
+
+    def _strata(self, rate: str) -> tuple[Array, Array, Array, Array]:
+        """A rate as a weighted sum of means within (repeat, side, stratum) cells."""
+        outcome, among = self._definition(rate)
+        balanced = rate == "balanced_accuracy"
+        if balanced:
+            stratum, strata = self.y_true, len(self.schema.classes)
+        else:  # stratum 1 holds the rows that the rate leaves out
+            stratum, strata = (np.zeros_like(self.side) if among is None else ~among), 2
+        part = self.side * strata + stratum
+        shape = (self.repeats, 2, strata)
+        sizes = self.count(part, 2 * strata).reshape(shape)
+        means = self.count(part, 2 * strata, outcome).reshape(shape) / np.maximum(sizes, 1)
+        # Both sides are averaged over the same classes, or their mixes would differ again.
+        used = (sizes > 0).all(axis=1, keepdims=True)
+        if balanced:
+            used &= used.sum(axis=2, keepdims=True) > 1
+        else:
+            used[:, :, 1] = False
+        weights = np.broadcast_to(used / np.maximum(used.sum(axis=2, keepdims=True), 1), shape)
+        return part, sizes, means, weights
+
+    def _contrast(self, rate: str) -> Contrast:
+        part, sizes, means, weights = self._strata(rate)
+        signed = weights * np.array([-1, 1])[:, None]
+        defined = weights.any(axis=(1, 2))
+        values = np.where(defined, (signed * means).sum(axis=2).sum(axis=1), np.nan)
+        # Centering shrinks a deviation by (n - 1) / n, so dividing by n - 1 restores it.
+        scale = signed / np.maximum(sizes - 1, 1)
+        cell = self.repeat * sizes[0].size + part
+        influence = scale.ravel()[cell] * (self._definition(rate)[0] - means.ravel()[cell])
+
+        times_tested = np.bincount(self.person)[self.person]
+        people = np.bincount(part, 1 / times_tested, sizes[0].size)
+        answers = sizes.sum(axis=0).ravel()
+        weight = weights.sum(axis=0).ravel() / max(defined.sum(), 1)
+        one_person, one_answer = (
+            float(((weight / np.maximum(n, 1)) ** 2).sum()) for n in (people, answers)
+        )
+        answered = self.score + 2 * self.y_pred
+        return Contrast(
+            values, self.repeat, self.person, influence, answered, one_person, one_answer
+        )
+
+    def counts(self) -> list[dict[str, Any]]:
+        """The confusion table of each group in each repeat."""
+        groups = len(self.schema.groups)
+        cell = self.group * 4 + self.positive * 2 + self.selected
+        table = self.count(cell, groups * 4).reshape(self.repeats, groups, 4).tolist()
+        correct = self.count(self.group, groups, self.correct).astype(int).tolist()
+        return [
+            {
+                "repeat": repeat,
+                "group": name,
+                "privileged": int(group in self.schema.privileged),
+                **dict(zip(("tn", "fp", "fn", "tp"), table[repeat][group], strict=True)),
+                "correct": correct[repeat][group],
+            }
+            for repeat in range(self.repeats)
+            for group, name in enumerate(self.schema.groups)
+        ]

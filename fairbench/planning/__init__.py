@@ -1,0 +1,1 @@
+"""From the options of a run to the tasks that it needs, checked before any work starts."""

@@ -1,0 +1,48 @@
+"""One look for all figures, readable in grey and by colour-blind readers."""
+
+import io
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours. A marker and a dash repeat what each colour says.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+
+
+def look(series: int) -> dict[str, Any]:
+    """Keywords for `plot` or `errorbar` that tell this series from the others."""
+    return {
+        "color": COLORS[series % len(COLORS)],
+        "marker": MARKERS[series % len(MARKERS)],
+        "linestyle": DASHES[series % len(DASHES)],
+        "markersize": 4.5,
+        "linewidth": 1.3,
+    }
+
+
+def panels(
+    rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.6, 3.0), **shared: Any
+) -> tuple[Figure, Any]:
+    """A figure and its two-dimensional array of axes, each `size` inches."""
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, **shared)
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e6e6", linewidth=0.6)
+        axes.set_axisbelow(True)
+    return figure, grid
+
+
+def literal(text: str) -> str:
+    """Users' text, kept from being read as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def render(figure: Figure, format: str = "png") -> bytes:
+    out = io.BytesIO()
+    with matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(out, format=format, dpi=130)
+    return out.getvalue()

@@ -1,0 +1,56 @@
+"""What a grid shows, once the number of comparisons is allowed for."""
+
+from collections.abc import Sequence
+
+from fairbench.core.naming import RATE_NAMES, task_names
+from fairbench.core.results import Record
+from fairbench.metrics.multiplicity import ALPHA, holm
+from fairbench.reports.text import points
+
+
+def tested(records: Sequence[Record], rates: Sequence[str]) -> list[tuple[Record, str]]:
+    """The induced gaps that mean something: neither the model nor its control has collapsed."""
+    return [
+        (record, name)
+        for record in records
+        for rate in rates
+        for name in (_comparable(record, rate),)
+        if name and f"{name}_p" in record.metrics
+    ]
+
+
+def _comparable(record: Record, rate: str) -> str | None:
+    if "collapsed" in record.flags:
+        return None
+    if "control_collapsed" not in record.flags:
+        return f"induced/{rate}"
+    return None if "clean/control_collapsed" in record.flags else f"clean/induced/{rate}"
+
+
+def standing_out(candidates: Sequence[tuple[Record, str]]) -> list[tuple[Record, str]]:
+    adjusted = holm([record.metrics[f"{name}_p"] for record, name in candidates])
+    return [each for each, p in zip(candidates, adjusted, strict=True) if p < ALPHA]
+
+
+def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
+    candidates = tested(records, rates)
+    if not candidates:
+        return "No induced gap was tested: no task has both a usable model and a usable control."
+    found = standing_out(candidates)
+    record, name = max(found or candidates, key=lambda each: abs(each[0].metrics[each[1]]))
+    value, low, high = (points(record.metrics[name + end]) for end in ("", "_low", "_high"))
+    rate = ("clean " if name.startswith("clean/") else "") + RATE_NAMES[name.rpartition("/")[2]]
+    largest = (
+        f"{value} points of {rate} (95% interval {low} to {high}), "
+        f"with {task_names(records)[record.key]}"
+    )
+    among = (
+        f"of the {len(candidates)} induced gaps can be told from noise, allowing for their number"
+    )
+    if not found:
+        return f"None {among}; the largest is {largest}."
+    grew = record.metrics[name.replace("induced/", "amplification/")] > 0
+    return (
+        f"{len(found)} {among}; the largest is {largest}, where the gap between the groups "
+        f"{'grew' if grew else 'did not grow'}."
+    )

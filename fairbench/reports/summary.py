@@ -1,0 +1,160 @@
+"""A grid's results for a terminal of 100 columns."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from fairbench.core.naming import short, task_names, varying
+from fairbench.core.results import Record
+from fairbench.core.study import Conclusion, Study
+from fairbench.reports import findings
+from fairbench.reports.text import WIDTH, aligned, plain_table, points, wrap
+
+_HEADINGS = {"selection_rate": "selection", "balanced_accuracy": "bal. acc."}
+_MOST_LINES = 12
+
+
+def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> str:
+    measured = sorted((each for each in records if each.measured), key=lambda r: not r.is_control)
+    blocks: list[list[str]] = []
+    if measured:
+        blocks += [_title(study, measured), _gaps(study, measured), _key(measured)]
+        if extra := {
+            heading: metric
+            for heading, metric in study.columns.items()
+            if any(metric in record.metrics for record in measured)
+        }:
+            blocks.append(_extra(measured, extra))
+        blocks += [
+            [wrap(title), *plain_table(rows)] for title, rows in conclusion.tables.items() if rows
+        ]
+    blocks.append(_remarks(records))
+    if measured:
+        said = [findings.sentence(measured, study.headline), *conclusion.sentences]
+        blocks.append([wrap(sentence) for sentence in said])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _title(study: Study, records: Sequence[Record]) -> list[str]:
+    def shown(name: str) -> str:
+        return ", ".join(dict.fromkeys(str(record.params[name]) for record in records))
+
+    fixed = [
+        f"{axis} {shown(axis)}"
+        for axis in ("handler", "classifier", "attack")
+        if axis not in varying(records) and shown(axis) != "none"
+    ]
+    repeats = f"{shown('repeats')} repeat{'' if shown('repeats') == '1' else 's'}"
+    about = ", ".join([*fixed, repeats, f"{shown('protocol')} protocol"])
+    return [wrap(f"{study.label} on {shown('dataset')}: {about}. In percentage points.")]
+
+
+def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
+    found = findings.standing_out(findings.tested(records, study.headline))
+    marked = {(record.key, name) for record, name in found}
+
+    def induced(record: Record, name: str) -> str:
+        metrics = record.metrics
+        if name not in metrics:
+            return "control " if record.is_control else "– "
+        reach = max(metrics[f"{name}_high"] - metrics[name], metrics[name] - metrics[f"{name}_low"])
+        mark = "*" if (record.key, name) in marked else " "
+        return f"{points(metrics[name])} ±{100 * reach:.1f}{mark}"
+
+    def cells(record: Record) -> list[str]:
+        row = [points(record.metrics["accuracy"], signed=False)]
+        for rate in study.headline:
+            row += [points(record.metrics.get(f"gap/{rate}")), induced(record, f"induced/{rate}")]
+        return row
+
+    above, below = [""], ["acc."]
+    for rate in study.headline:
+        above += ["", f"{_HEADINGS.get(rate, rate)} "]
+        below += ["gap", "induced "]
+    return _table(records, [above, below], cells)
+
+
+def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
+    def cells(record: Record) -> list[str]:
+        return [
+            points(record.metrics.get(metric), signed="gap/" in metric or "induced/" in metric)
+            for metric in columns.values()
+        ]
+
+    return _table(records, [list(columns)], cells)
+
+
+def _table(
+    records: Sequence[Record], heads: list[list[str]], cells: Callable[[Record], list[str]]
+) -> list[str]:
+    """Labels that do not fit beside the numbers move up, into headings of sections."""
+    names = varying(records) or ["classifier"]
+    numbers = [cells(record) for record in records]
+    for moved in range(len(names)):
+        kept = names[moved:]
+        top = [[""] * len(kept) + head for head in heads]
+        top[-1][: len(kept)] = kept
+        rows = [_labels(record, kept) + row for record, row in zip(records, numbers, strict=True)]
+        lines = aligned(top + rows, left=len(kept))
+        if max(map(len, lines)) <= WIDTH:
+            break
+    sections: dict[str, list[str]] = {}
+    for record, line in zip(records, lines[len(heads) :], strict=True):
+        heading = ", ".join(
+            f"{name}={short(record.params[name])}"
+            for name in names[:moved]
+            if name in record.params
+        )
+        sections.setdefault(heading, []).append(line)
+    body = [
+        line
+        for head, part in sections.items()
+        for line in ([wrap(f"[{head}]")] * bool(head) + part)
+    ]
+    return [*lines[: len(heads)], "-" * max(map(len, lines)), *body]
+
+
+def _labels(record: Record, names: Sequence[str]) -> list[str]:
+    labels = [short(record.params.get(name, "")) for name in names]
+    if record.is_control and record.control_key:
+        labels[-1] += " (control)"
+    labels[-1] += "†" * record.uses_group + "!" * ("collapsed" in record.flags)
+    return labels
+
+
+def _key(records: Sequence[Record]) -> list[str]:
+    return [
+        "gap: privileged minus unprivileged. induced: gap minus the control's, ± its 95% interval.",
+        "* beyond noise, allowing for the number of comparisons."
+        + "  † uses the group." * any(record.uses_group for record in records)
+        + "  ! collapsed." * any("collapsed" in record.flags for record in records),
+    ]
+
+
+def _remarks(records: Sequence[Record]) -> list[str]:
+    """Each distinct remark once, with the tasks that it concerns."""
+    names = task_names(records)
+    concerned: dict[str, list[str]] = {}
+    for record in sorted(records, key=lambda each: (each.measured, not each.flags)):
+        remarks = [f"{record.status.capitalize()}: {record.reason}"] if record.reason else []
+        remarks += [
+            f"{flag.replace('_', ' ').capitalize()}: {reason}"
+            for flag, reason in record.flags.items()
+            if not flag.startswith("clean/")
+        ]
+        remarks += [
+            f"No {name}: {reason}"
+            for name, reason in record.undefined.items()
+            if name.startswith("gap/")
+        ]
+        for remark in dict.fromkeys([*remarks, *record.notes]):
+            concerned.setdefault(remark.rstrip("."), []).append(names[record.key])
+    measured = Counter(record.measured for record in records)[True]
+    lines = []
+    for remark, tasks in concerned.items():
+        more = f" and {len(tasks) - 2} more" * (len(tasks) > 2)
+        everyone = len(tasks) == measured and not remark.startswith(("Failed", "Skipped"))
+        who = "" if everyone else f" ({'; '.join(tasks[:2])}{more})"
+        lines.append(wrap(f"- {remark}{who}.", "  "))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"- {len(lines) - _MOST_LINES} more remarks are in --format json."]
+    return lines

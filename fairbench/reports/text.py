@@ -1,0 +1,69 @@
+"""Plain tables, and users' text kept as text in each kind of output."""
+
+import csv
+import io
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+WIDTH = 100
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could rewrite a terminal or break a row."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def wrap(text: str, indent: str = "") -> str:
+    return textwrap.fill(printable(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def points(fraction: float | None, *, signed: bool = True) -> str:
+    """A fraction in percentage points; a dash if it is undefined."""
+    if fraction is None:
+        return "–"
+    value = round(100 * fraction, 1) + 0.0
+    return f"{value:+.1f}" if signed and value else f"{value:.1f}"
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int) -> list[str]:
+    """Rows as lines. The first `left` columns are flush left, the others flush right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(width) if column < left else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def plain_table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Dictionaries as a table under their keys."""
+
+    def cell(value: Any) -> str:
+        return "–" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
+
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return aligned([names, *([cell(row.get(name)) for name in names] for row in rows)], left=1)
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&~$#!]|(?<!\w)_|_(?!\w))", r"\\\1", printable(text))
+
+
+def spreadsheet_text(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    risky = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
+    return f"'{value}" if risky else value
+
+
+def csv_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(map(spreadsheet_text, names))
+    writer.writerows([spreadsheet_text(row.get(name)) for name in names] for row in rows)
+    return out.getvalue()

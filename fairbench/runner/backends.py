@@ -1,0 +1,104 @@
+"""Where work runs. A back end is a thin seam: it takes one repeat of a batch of tasks."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from functools import cache
+from typing import Any
+
+from fairbench.core.data import Data
+from fairbench.core.draws import Draw
+from fairbench.core.results import Predictions
+from fairbench.core.task import Task
+from fairbench.pipeline import Failure, run_repeat
+
+Outcomes = list[Predictions | Failure]
+_one_at_a_time = threading.Lock()
+
+
+@cache
+def _thread_pools() -> Any:
+    import sklearn  # noqa: F401  (loads the BLAS and OpenMP libraries that are to be limited)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def work(tasks: Sequence[Task], data: Data, data_hash: str, draw: Draw) -> Outcomes:
+    """Sums round differently on more threads, and seeds are global, so a fit runs alone on one."""
+    with _one_at_a_time, _thread_pools().limit(limits=1):
+        return run_repeat(tasks, data, data_hash, draw)
+
+
+class Backend:
+    """Runs work in this process, at once."""
+
+    window = 1  # how much work to keep submitted
+
+    def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
+        future: Future[Outcomes] = Future()
+        future.set_result(work(tasks, data, data.fingerprint, draw))
+        return future
+
+    def wait(self, futures: Collection[Future[Outcomes]]) -> set[Future[Outcomes]]:
+        """Some that are done. One whose worker died raises `BrokenExecutor`."""
+        return wait(futures, return_when=FIRST_COMPLETED).done
+
+    def close(self) -> None:
+        pass
+
+
+def _start_worker(driver: int) -> None:
+    def leave_with_driver() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver ends its workers itself
+    os.dup2(2, 1)  # stdout is for results
+    threading.Thread(target=leave_with_driver, daemon=True).start()
+
+
+class Pool(Backend):
+    """Local processes. Unlike multiprocessing's, loky's do not run the user's script again."""
+
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+        self.window = 8 * jobs
+        self._executor = self._start()
+
+    def _start(self) -> Any:
+        from loky import ProcessPoolExecutor
+
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        return ProcessPoolExecutor(
+            self.jobs, initializer=_start_worker, initargs=(os.getpid(),), env=threads
+        )
+
+    def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
+        future: Future[Outcomes]
+        try:
+            future = self._executor.submit(work, tasks, data, data.fingerprint, draw)
+        except BrokenExecutor:
+            self.close()
+            self._executor = self._start()
+            future = self._executor.submit(work, tasks, data, data.fingerprint, draw)
+        return future
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+def default_jobs(tasks: Sequence[Task]) -> int:
+    """Every core, unless the tasks would all crowd onto one GPU."""
+    from loky import cpu_count
+
+    if any(task.classifier.can_use_gpu for task in tasks):
+        import torch
+
+        if torch.cuda.is_available():
+            return 1
+    return int(cpu_count())

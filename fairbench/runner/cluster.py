@@ -1,0 +1,112 @@
+"""A Dask cluster as a back end. Workers need neither the store nor a shared disk."""
+
+import logging
+import os
+import time
+import uuid
+import warnings
+from collections.abc import Collection, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from typing import Any
+
+from fairbench import __version__
+from fairbench.core.data import Data
+from fairbench.core.draws import Draw
+from fairbench.core.errors import InputError, RunError
+from fairbench.core.task import Task
+from fairbench.runner.backends import Backend, Outcomes, work
+
+_CHECK_SECONDS = 2.0
+log = logging.getLogger(__name__)
+
+
+def _held(data: Data) -> Data:
+    return data
+
+
+def _work_as(version: str, *arguments: Any) -> Outcomes:
+    if version != __version__:
+        raise RuntimeError(f"A worker has fairbench {__version__}, but the driver has {version}.")
+    return work(*arguments)
+
+
+class Cluster(Backend):
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from error
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}.") from error
+        self._address = address
+        self._patience = float(os.environ.get("FAIRBENCH_WORKER_WAIT", "1800"))
+        self._data: dict[Data, Any] = {}
+        self._remote: dict[Future[Outcomes], Any] = {}
+        self._staffed = time.monotonic()
+        self._said_waiting = False
+        self._look_around()
+
+    def _look_around(self) -> None:
+        """Follow workers as they come and go."""
+        try:
+            if self._client.status != "running":
+                raise OSError(self._client.status)
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        except OSError as error:
+            raise RunError(f"The Dask scheduler at {self._address} went away.") from error
+        self._looked = time.monotonic()
+        self.window = 8 * max(len(workers), 1)
+        self._has_gpus = any(worker["resources"].get("GPU") for worker in workers)
+        if workers:
+            self._staffed, self._said_waiting = self._looked, False
+        elif self._looked - self._staffed > self._patience:
+            raise RunError(f"{self._address} has had no workers for {self._patience:.0f} seconds.")
+        elif not self._said_waiting:
+            log.warning("Waiting for workers to join %s.", self._address)
+            self._said_waiting = True
+
+    def _share(self, data: Data) -> Any:
+        # As a task and not scattered, the scheduler keeps a copy that outlives any worker.
+        if data not in self._data:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                held = self._client.submit(_held, data, key=f"data-{uuid.uuid4().hex}")
+            self._data[data] = held
+        return self._data[data]
+
+    def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
+        on_gpu = self._has_gpus and any(task.classifier.can_use_gpu for task in tasks)
+        remote = self._client.submit(
+            _work_as, __version__, tasks, self._share(data), data.fingerprint, draw,
+            key=f"repeat-{uuid.uuid4().hex}", resources={"GPU": 1} if on_gpu else None,
+        )  # fmt: skip
+        future: Future[Outcomes] = Future()
+        self._remote[future] = remote
+        remote.add_done_callback(lambda done: self._settle(done, future))
+        return future
+
+    def _settle(self, remote: Any, future: Future[Outcomes]) -> None:
+        from distributed import KilledWorker
+
+        try:
+            future.set_result(remote.result())
+        except (KilledWorker, CancelledError, OSError) as error:
+            future.set_exception(BrokenExecutor(str(error)))
+        except Exception as error:
+            future.set_exception(error)
+
+    def wait(self, futures: Collection[Future[Outcomes]]) -> set[Future[Outcomes]]:
+        while True:
+            done = wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done
+            broken = any(future.exception() for future in done)
+            if broken or time.monotonic() - self._looked > _CHECK_SECONDS:
+                self._look_around()
+            for future in done:
+                self._remote.pop(future).release()
+            if done:
+                return done
+
+    def close(self) -> None:
+        self._client.close()

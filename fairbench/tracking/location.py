@@ -1,0 +1,61 @@
+"""Finding, checking and creating the store."""
+
+import os
+import tempfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fairbench.core.errors import InputError
+
+_SQLITE = "sqlite:///"
+
+
+def tracking_uri() -> str:
+    """`MLFLOW_TRACKING_URI`, or else `mlflow.db` in the working directory."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+    return _SQLITE + os.path.abspath(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else uri
+
+
+def database_file(uri: str) -> Path | None:
+    return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
+
+
+def printable(uri: str) -> str:
+    """The store's name without its password."""
+    password = urlsplit(uri).password
+    return str(database_file(uri) or (uri.replace(f":{password}@", "@") if password else uri))
+
+
+def require_existing(uri: str) -> None:
+    path = database_file(uri)
+    if path and not path.is_file():
+        raise InputError(f"There is no store at {path}. Run a study, or set MLFLOW_TRACKING_URI.")
+
+
+def create_if_absent(uri: str) -> None:
+    """Build a new database aside and link it into place: a rival or a kill leaves no half one."""
+    path = database_file(uri)
+    if path is None or path.exists():
+        return
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import event
+    from sqlalchemy.engine import Engine
+
+    def skip_syncing(connection: object, _: object) -> None:
+        connection.execute("PRAGMA synchronous = OFF")  # type: ignore[attr-defined]
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        event.listen(Engine, "connect", skip_syncing)
+        try:
+            SqlAlchemyStore(f"{_SQLITE}{draft}", str(path.parent / "mlruns")).engine.dispose()
+        finally:
+            event.remove(Engine, "connect", skip_syncing)
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            return
+        except OSError:  # a file system without hard links
+            if not path.exists():
+                draft.rename(path)

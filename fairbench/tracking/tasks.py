@@ -1,0 +1,107 @@
+"""Each task once in the store: finding those that are there, and writing the rest."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from fairbench.core.cache import cache_folder
+from fairbench.core.draws import digest
+from fairbench.core.results import Record
+from fairbench.planning.plan import Planned
+from fairbench.tracking import format
+from fairbench.tracking.format import tag
+from fairbench.tracking.store import Store, now
+
+_FEW = 12
+
+
+def _family(planned: Planned) -> str:
+    """MLflow cannot search for a list of keys, so runs that come together share this tag."""
+    design = planned.task.design
+    return digest(planned.task.study.label, planned.data_hash, design.seed, design.repeats)
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else dict(value)
+
+
+class TaskRuns:
+    def __init__(self, store: Store, runs: Sequence[Planned], *, keep_predictions: bool) -> None:
+        self._store = store
+        self._planned = {planned.key: planned for planned in runs if not planned.skip}
+        self._keep_predictions = keep_predictions
+        self._experiments = store.experiments()
+        self._lock = FileLock(cache_folder("locks") / digest(store.uri))
+        self._looked = now()
+        self._unfinished: dict[str, list[str]] = {}
+        self.found: dict[str, Record] = {}
+
+    def _keeps_rows(self, planned: Planned) -> bool:
+        return self._keep_predictions or not planned.task.dataset.private
+
+    def look_up(self) -> None:
+        families: dict[str, list[str]] = {}
+        for planned in self._planned.values():
+            families.setdefault(_family(planned), []).append(planned.key)
+        for family, keys in families.items():
+            for name, value in (
+                [("family", family)] if len(keys) > _FEW else [("key", k) for k in keys]
+            ):
+                self._note(f"tags.{tag(name)} = '{value}'")
+
+    def _note(self, query: str) -> None:
+        for run in self._store.search(query, self._experiments):
+            planned = self._planned.get(run.data.tags.get(tag("key")))
+            if planned is None:
+                continue
+            if run.info.status == "RUNNING":
+                self._unfinished.setdefault(planned.key, []).append(run.info.run_id)
+            elif run.info.status == "FINISHED" and (
+                format.has_predictions(run) or not self._keeps_rows(planned)
+            ):
+                stored = format.record_of(run, self._store.uri)
+                params = planned.record("cached").params
+                self.found[planned.key] = replace(stored, params=params, task=planned.task)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """This machine's turn to write, knowing what other commands have written meanwhile."""
+        with self._lock:
+            self._note(f"attributes.end_time > {self._looked}")
+            yield
+            self._looked = now()
+
+    def write(self, record: Record, name: str, parent_id: str, control_id: str | None) -> Record:
+        """Store a record, and return it with its bulky parts left in the store."""
+        store, planned = self._store, self._planned[record.key]
+        keeps_rows = record.measured and self._keeps_rows(planned)
+        details = record.details()
+        files: dict[str, bytes | str] = {
+            format.DETAILS: json.dumps({**details, **format.words_of(record)}, default=_as_json)
+        }
+        if keeps_rows:
+            files[format.PREDICTIONS] = record.predictions().to_parquet(index=False)
+        tags = format.tags_of(record, has_predictions=keeps_rows)
+        tags |= {tag("family"): _family(planned), "mlflow.parentRunId": parent_id}
+        if control_id:
+            tags[tag("control_run_id")] = control_id
+        metrics = [(metric, value, 0) for metric, value in record.metrics.items()]
+        for epoch, values in enumerate(details.get("history", ()), 1):
+            metrics += [(format.EPOCH + metric, value, epoch) for metric, value in values.items()]
+
+        with store.guarded():
+            for run_id in self._unfinished.pop(record.key, ()):
+                if store.client.get_run(run_id).info.status == "RUNNING":  # left by a kill
+                    store.client.delete_run(run_id)
+        # Only the last step makes a run count, so a half-written one never does.
+        run = store.start(name, tags)
+        store.log(run, params=record.params, metrics=metrics, files=files)
+        store.end(run, "FINISHED" if record.measured else "FAILED")
+        stored = replace(record, run_id=run.info.run_id, finished_at=now())
+        format.read_on_demand(stored, run.info.artifact_uri, store.uri, predictions=keeps_rows)
+        return stored
