@@ -36,6 +36,10 @@ class Labelled(Dataset):
         grid=False,
     )
 
+    def __post_init__(self) -> None:
+        for name in self.in_fingerprint:
+            object.__setattr__(self, name, _hashable(getattr(self, name)))
+
     def known_targets(self) -> Mapping[str, object]:
         return self.targets
 
@@ -87,6 +91,12 @@ class Labelled(Dataset):
         target, groups = self.label_columns(frame.columns)
         chosen = self.choices()
         return label_people(frame[target], frame[groups], chosen["favorable"], chosen["privileged"])
+
+
+def _hashable(value: object) -> object:
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return value
+    return tuple(map(_hashable, sorted(value, key=str) if isinstance(value, set) else value))
 
 
 def _look_up(name: object, known: Mapping[str, object]) -> object:

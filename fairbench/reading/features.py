@@ -81,7 +81,7 @@ def _read(values: pd.Series, notes: list[str]) -> Array | Categories:
     if _count(numbers) >= max(10, len(names) - 5):
         numbers = np.append(numbers, np.nan)[found.codes]
         if strays := (found.codes >= 0).sum() - _count(numbers):
-            notes.append(f"{values.name}: {strays:,} cells are not numbers; read as missing.")
+            notes.append(f"{values.name}: {strays:,} cell(s) without a number are read as missing.")
         return numbers
     return found
 

@@ -98,7 +98,7 @@ class _Attribute:
         if threshold is None:
             kind = f"{self.role} value (in {self.values.name!r})"
             raise unknown(kind, tidy(spec), self.found.names)
-        if not alone or self.threshold:
+        if not alone or self.threshold not in (None, threshold):
             raise InputError(f"{self.role} takes one threshold for {self.values.name!r}, alone.")
         self.threshold, self._found = threshold, threshold.cut(self.values)
         return self._found.names[1]

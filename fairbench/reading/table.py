@@ -7,6 +7,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import chardet
+import clevercsv
 import pandas as pd
 import pyarrow as pa
 
@@ -43,7 +45,7 @@ def read_table(
         return tidy_table(cells, decimal, usual=None if delimiter == ";" else ".")
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    except (OSError, ValueError, csv.Error, pa.ArrowException) as error:
+    except (OSError, ValueError, csv.Error, clevercsv.Error, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(f"Cannot read {path}: {reason}") from None
 
@@ -108,9 +110,6 @@ def _read_excel(path: Path, expect: object) -> pd.DataFrame:
 
 
 def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
-    import chardet
-    import clevercsv
-
     with pa.input_stream(path) as stream:  # unpacks .gz and .bz2
         raw = stream.read(MOST_BYTES + 1)
     _check_bytes(len(raw))

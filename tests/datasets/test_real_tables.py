@@ -1,0 +1,118 @@
+import hashlib
+import lzma
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from fairbench import InputError
+from fairbench.core.draws import Draw
+from fairbench.datasets import DATASETS
+from fairbench.datasets.raw import shipped
+
+
+def dataset(name, **settings):
+    return replace(DATASETS.get(name), **settings)
+
+
+def sizes(name, **settings):
+    rows = dataset(name, **settings).load().rows
+    incomplete = np.isnan(rows.x).any(axis=1)
+    return len(rows), rows.privileged.sum(), rows.favorable.sum(), incomplete.sum()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("pima", {}, (768, 650, 500, 376)),
+        ("pima", {"protocol": "thesis"}, (768, 650, 268, 0)),
+        ("german", {}, (1000, 810, 700, 0)),
+        ("german", {"group": "Sex"}, (1000, 690, 700, 0)),
+        ("adult", {}, (48_842, 41_762, 11_687, 3620)),
+        ("adult", {"group": "race+sex"}, (48_842, 28_735, 11_687, 3620)),
+    ],
+)
+def test_tables_that_need_no_download(name, settings, expected):
+    assert sizes(name, **settings) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("compas", {}, (5278, 2103, 2795)),
+        ("compas", {"group": "sex"}, (5278, 1031, 2795)),
+        ("bank", {"group": "marital"}, (45_211, 27_214, 5289)),
+        ("heart", {"group": "gender"}, (70_000, 24_470, 35_021)),
+    ],
+)
+def test_tables_from_the_data_folder(shared_data, name, settings, expected):
+    assert sizes(name, **settings)[:3] == expected
+
+
+def test_shipped_files_are_the_originals():
+    credits = shipped("CREDITS.md").read_text()
+    for name in ("adult.data.xz", "adult.test.xz", "german.data.xz"):
+        assert hashlib.sha256(lzma.decompress(shipped(name).read_bytes())).hexdigest() in credits
+
+
+def test_the_thesis_protocol_gives_the_printed_pima_baseline():
+    pima = dataset("pima", protocol="thesis")
+    data, gaps = pima.load(), []
+    for seed in (11, 13, 17, 19, 21, 29, 31, 37, 43, 47):
+        split = pima.split(data, 0.2, Draw(seed, 0))
+        chosen = GaussianNB().fit(split.train.x, split.train.y).predict(split.test.x)
+        gaps.append(chosen[split.test.privileged].mean() - chosen[~split.test.privileged].mean())
+    assert round(100 * np.mean(gaps), 2) == -21.09  # Table 4.8
+
+
+@pytest.mark.parametrize("protocol", ["default", "thesis"])
+def test_split_seed_fixes_the_split(protocol):
+    german = dataset("german", protocol=protocol, split_seed=41)
+    first, second = (german.split(german.load(), 0.2, Draw(n, n)).test.row for n in (1, 2))
+    assert first.tolist() == second.tolist()
+    assert len(first) == 200
+
+
+@pytest.fixture
+def survey(tmp_path, monkeypatch):
+    from folktables import ACSIncome, ACSPublicCoverage
+
+    frame = pd.DataFrame(1, range(6), sorted({*ACSIncome.features, *ACSPublicCoverage.features}))
+    frame = frame.assign(
+        AGEP=[16, 30, 45, 46, 70, 50],
+        PINCP=[900, 50_000, 50_001, 20_000, 90_000, 0],
+        WKHP=[10, 40, 40, 40, 40, None],
+        PUBCOV=[1, 2, 2, 2, 1, 1],
+        RAC1P=[1, 1, 2, 2, 1, 6],
+        PWGTP=5,
+    )
+    for year, name, relation in [(2018, "psam_p06", "RELP"), (2021, "psam_p48", "RELSHIPP")]:
+        folder = tmp_path / "acs" / str(year) / "1-Year"
+        folder.mkdir(parents=True)
+        frame.rename(columns={"RELP": relation}).to_csv(folder / f"{name}.csv", index=False)
+    monkeypatch.setenv("FAIRBENCH_DATA", str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "labels", "privileged"),
+    [
+        ("folk_income", {}, [0, 1, 0, 1], [1, 1, 0, 0]),
+        ("folk_income", {"census_state": "tx", "census_year": 2021}, [0, 1, 0, 1], [1, 1, 0, 0]),
+        ("folk_income", {"group": "RAC1P"}, [0, 1, 0, 1], [1, 0, 0, 1]),
+        ("folk_income", {"protocol": "thesis"}, [0, 1, 1, 0, 1], [1, 1, 1, 0, 0]),
+        ("folk_coverage", {}, [1, 0, 1], [1, 0, 0]),
+    ],
+)
+def test_census_tasks(survey, name, settings, labels, privileged):
+    rows = dataset(name, **settings).load().rows
+    assert rows.y.tolist() == labels
+    assert rows.privileged.tolist() == privileged
+
+
+def test_an_absent_file_says_what_to_put_where(survey, tmp_path):
+    with pytest.raises(InputError) as error:
+        dataset("heart").load()
+    assert "kaggle.com" in str(error.value)
+    assert str(tmp_path / "heart" / "cardio_train.csv") in str(error.value)
