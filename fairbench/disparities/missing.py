@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairbench.core.components import Disparity
+from fairbench.core.components import Disparity, Stage
 from fairbench.core.data import Array, Data, Rows, Schema, Split
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError, unknown
@@ -59,6 +59,8 @@ class Missing(Disparity):
     def skip_reason(self, task: Task, data: Data) -> str | None:
         if data.rows.is_images:
             return "values can be hidden in tables only, not in images"
+        if not task.handlers_at(Stage.REPAIR) and not task.classifier.accepts_missing:
+            return f"{task.classifier.label} cannot take missing values; add a handler such as mean"
         if self.mask_stream != "default" and self.mechanism != "mcar":
             return f"the thesis's masks are mcar; {self.mechanism} needs mask_stream=default"
         candidates, driver = self._named_columns(data.rows.schema)
@@ -173,6 +175,6 @@ def _achieved(mask: Array, rows: Rows, prefix: str) -> dict[str, float]:
         ("unprivileged/", lost[~privileged]),
     ):
         if len(counts):
-            achieved[f"{prefix}{side}rows"] = np.count_nonzero(counts) / len(counts)
+            achieved[f"{prefix}{side}rows"] = int(np.count_nonzero(counts)) / len(counts)
             achieved[f"{prefix}{side}cells"] = int(counts.sum()) / (len(counts) * mask.shape[1])
     return achieved

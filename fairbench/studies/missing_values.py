@@ -1,16 +1,19 @@
 """Chapter 4: does repairing unequally missing values move the gap between groups?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fairbench.core.components import Dataset, Stage
+from fairbench.core.data import Data
 from fairbench.core.parameters import param
-from fairbench.core.study import Study
+from fairbench.core.results import Measures, Predictions, Record
+from fairbench.core.study import Conclusion, Fitted, Study
 from fairbench.core.task import Task
 from fairbench.datasets.synthetic import Gaussians
 from fairbench.disparities.missing import Missing
 from fairbench.handlers import HANDLERS
+from fairbench.studies.missing_probes import imputation_error, theory_and_measurement
 
 THESIS_SEEDS = "11,13,17,19,21,29,31,37,43,47"
 
@@ -50,7 +53,7 @@ class MissingValues(Study):
         return defaults
 
     def control_for(self, task: Task) -> Task | None:
-        plain = replace(task, study=type(self)())
+        plain = replace(task, study=type(self)())  # so that tasks which differ in these share it
         others = task.handlers_at(Stage.PREPARE, Stage.TRAINING)
         if task.disparity is None:
             if not task.handlers_at(Stage.REPAIR):
@@ -59,3 +62,30 @@ class MissingValues(Study):
         if self.control == "equal_rates" and isinstance(task.disparity, Missing):
             return replace(plain, disparity=replace(task.disparity, equal_rates=True))
         return replace(plain, disparity=None, handlers=others)
+
+    def skip_reason(self, task: Task, data: Data) -> str | None:
+        if self.control == "equal_rates" and not isinstance(task.disparity, Missing):
+            return "control=equal_rates needs disparity=missing"
+        if task.disparity is None and task.handlers_at(Stage.REPAIR) and not data.rows.has_missing:
+            return (
+                f"{task.dataset.label} has no missing values of its own, so with disparity=none "
+                "there is nothing to repair"
+            )
+        return None
+
+    def probe(self, fitted: Fitted) -> Mapping[str, float]:
+        return imputation_error(fitted) | theory_and_measurement(fitted)
+
+    def measure(
+        self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
+    ) -> Measures:
+        from fairbench.studies.missing_shifts import shifts
+
+        if control is None:
+            return Measures()
+        return shifts(repeats, control, self.top_share, task.design.draws())
+
+    def conclude(self, records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
+        from fairbench.studies.missing_conclusion import conclude
+
+        return conclude(records, self.headline)

@@ -1,0 +1,1 @@
+"""Rebuilding the thesis's tables, and judging each printed cell against ours."""

@@ -1,0 +1,78 @@
+"""Judged cells, for a terminal and for programs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from fairbench.reports.text import WIDTH, aligned, wrap
+from fairbench.reproduce.tables import LABELS, Table
+from fairbench.reproduce.verdicts import VERDICTS, Judged
+
+
+def as_object(judged: Judged) -> dict[str, Any]:
+    cell = judged.cell
+    low, high = judged.interval or (None, None)
+    return {
+        "table": judged.table,
+        **{name: getattr(cell, name) for name in (*LABELS, "metric")},
+        "printed": float(cell.printed),
+        "ours": judged.ours,
+        "verdict": judged.verdict,
+        "low": low,
+        "high": high,
+        "printed_sd": cell.printed_sd,
+        "ours_sd": judged.sd,
+        "cause": judged.cause,
+        "run_id": judged.run_id,
+    }
+
+
+def tally(cells: Sequence[Judged]) -> str:
+    counts = Counter(each.verdict for each in cells)
+    counted = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+    not_run = sum(each.ours is None for each in cells)
+    return f"{len(cells)} cells: {counted}" + f" ({not_run} of them not run)" * bool(not_run) + "."
+
+
+def as_text(table: Table, cells: Sequence[Judged]) -> str:
+    """Labels that do not fit beside the numbers move up, into headings of sections."""
+    causes = list(dict.fromkeys(each.cause for each in cells if each.cause))
+    names = [name for name in LABELS if len({getattr(each.cell, name) for each in cells}) > 1]
+    numbers = [_numbers(each, causes) for each in cells]
+    for moved in range(len(names) + 1):
+        kept = [*names[moved:], "metric"]
+        rows = [
+            [*(getattr(each.cell, name) for name in kept), *row]
+            for each, row in zip(cells, numbers, strict=True)
+        ]
+        head, *lines = aligned(
+            [[*kept, "printed", "ours", "95% interval", "verdict", ""], *rows], len(kept)
+        )
+        width = max(map(len, [head, *lines]))
+        if width <= WIDTH:
+            break
+    sections: dict[str, list[str]] = {}
+    for each, line in zip(cells, lines, strict=True):
+        heading = "; ".join(filter(None, (getattr(each.cell, name) for name in names[:moved])))
+        sections.setdefault(heading, []).append(line)
+    body = [line for name, part in sections.items() for line in [f"[{name}]"] * bool(name) + part]
+    notes = [wrap(f"({number}) {cause}", "    ") for number, cause in enumerate(causes, 1)]
+    title = wrap(f"Table {table.number}: {table.title}")
+    return "\n".join([title, "", head, "-" * width, *body, "", *notes, tally(cells)])
+
+
+def _numbers(judged: Judged, causes: list[str]) -> list[str]:
+    printed = judged.cell.printed
+    places = max(-int(printed.as_tuple().exponent), 0)
+    places = max(places, 2) if judged.cell.source.percent else places
+
+    def shown(value: float) -> str:
+        return f"{round(value, places) + 0.0:.{places}f}"
+
+    return [
+        f"{printed:f}",
+        "–" if judged.ours is None else shown(judged.ours),
+        " to ".join(map(shown, judged.interval)) if judged.interval else "",
+        judged.verdict,
+        f"({causes.index(judged.cause) + 1})" if judged.cause else "",
+    ]
