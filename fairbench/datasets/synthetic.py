@@ -41,8 +41,8 @@ class Gaussians(Dataset):
     privileged_share: float = param(0.5, "Share of rows that are privileged.", low=0, high=1)
     base_rate: float = param(0.5, "Share of each group with the favorable label.", low=0, high=1)
     n_rows: int = param(
-        10_000, "Rows generated for each repeat, training and test together.",
-        thesis=40_000, low=8, high=10_000_000,
+        40_000, "Rows generated for each repeat, training and test together.",
+        low=8, high=10_000_000,
     )  # fmt: skip
     feature_correlation: float = param(
         0.0, "Correlation of the two features within each group and label.", low=-1, high=1
@@ -95,11 +95,14 @@ class Gaussians(Dataset):
         cell = np.repeat(np.arange(4), sizes)
         if isinstance(rng, np.random.Generator):  # the author's rows stay in their four blocks
             rng.shuffle(cell)
-        noise = rng.standard_normal((count, 2))
-        if correlation := self.feature_correlation:
-            noise[:, 1] = correlation * noise[:, 0] + np.sqrt(1 - correlation**2) * noise[:, 1]
-        x = self.means.reshape(4, 2).take(cell, axis=0) + self.sd * noise
+        x = self.features(cell, rng.standard_normal((count, 2)))
         return Rows(x, cell & 1, cell >> 1, np.arange(first_id, first_id + count), SCHEMA)
+
+    def features(self, cell: Array | int, noise: Array) -> Array:
+        """Features from standard normal `noise`. A cell is twice the group, plus the label."""
+        if correlation := self.feature_correlation:
+            noise = noise @ np.array([[1, correlation], [0, np.sqrt(1 - correlation**2)]])
+        return self.means.reshape(4, 2).take(cell, axis=0) + self.sd * noise
 
 
 @dataclass(frozen=True)

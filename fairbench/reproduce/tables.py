@@ -19,7 +19,7 @@ from fairbench.suite import read_suite
 
 LABELS = ("dataset", "setting", "method", "classifier")
 _ADDED = ("run", "task", "names")
-_PRINTED = re.compile(r"(?P<value>[-+.\deE]+)(?: *\((?P<sd>[.\d]+)\))?")
+_PRINTED = re.compile(r"(?P<value>[-+]?\d+(\.\d+)?([eE][-+]?\d+)?)( *\((?P<sd>\d+(\.\d+)?)\))?")
 _CHECKOUT_SUITES = Path(__file__).parents[2] / "benchmarks" / "thesis"
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from fairbench.core.components import Stage
 from fairbench.core.data import Array, Rows
+from fairbench.core.encoding import Encoder
 from fairbench.core.study import Fitted
 from fairbench.datasets.synthetic import SCHEMA, Gaussians
 from fairbench.disparities.missing import Missing
@@ -18,11 +19,11 @@ def imputation_error(fitted: Fitted) -> dict[str, float]:
     for part, prefix in (("train", "imputation/"), ("test", "imputation/test/")):
         # Loaded, not original: a cell that the reference repair filled has no known truth.
         truth, disturbed, handled = (
-            getattr(split, part) for split in (fitted.original, fitted.disturbed, fitted.handled)
+            getattr(split, part) for split in (fitted.loaded, fitted.disturbed, fitted.handled)
         )
         hidden = np.isnan(disturbed.x)
         if hidden.any() and (repaired := _repaired(disturbed, handled, hidden)) is not None:
-            errors = _errors(truth, repaired, hidden, fitted.original.train.x.std(axis=0))
+            errors = _errors(truth, repaired, hidden, fitted.loaded.train)
             found |= {prefix + name: value for name, value in errors.items()}
     return found
 
@@ -36,13 +37,13 @@ def _repaired(disturbed: Rows, handled: Rows, hidden: Array) -> Array | None:
     return x if ((x == disturbed.x) | hidden).all() else None
 
 
-def _errors(truth: Rows, repaired: Array, hidden: Array, spread: Array) -> dict[str, float]:
+def _errors(truth: Rows, repaired: Array, hidden: Array, train: Rows) -> dict[str, float]:
     if truth.x.shape != hidden.shape:  # the reference repair dropped rows or added columns
         return {}
     row, column = np.nonzero(hidden & ~np.isnan(repaired - truth.x))
     miss = repaired[row, column] - truth.x[row, column]
     categorical = np.array([each.categorical for each in truth.schema.columns])[column]
-    scaled = miss / np.where(spread > 0, spread, 1)[column]
+    scaled = miss / Encoder(train.x, train.schema.columns).spread[column]
     privileged = truth.privileged[row]
     found = {}
     for side, members in (("privileged", privileged), ("unprivileged", ~privileged)):
