@@ -36,10 +36,13 @@ class OwnTable(Tabular):
         groups="as given by group and privileged",
         problems="Each run notes what was left out or changed.",
     )
-    in_fingerprint = (*Tabular.in_fingerprint, "decimal", "source", "title")
+    in_fingerprint = (*Tabular.in_fingerprint, "decimal", "missing_marks", "source", "title")
 
     decimal: str | None = param(
         None, "The decimal mark, where a file leaves it open.", choices=("point", "comma")
+    )
+    missing_marks: object = param(
+        None, "More ways in which your table says missing, such as 'unknown,-999'.", grid=False
     )
     source: str = ""  # a path, or a token that tells one data frame from another
     title: str = "own"
@@ -53,17 +56,27 @@ class OwnTable(Tabular):
         return super().identity() | {"component": self.name}
 
     def table(self) -> pd.DataFrame:
+        from fairbench.reading.numbers import without_marks
         from fairbench.reading.table import read_table, tidy_table
 
         if self.frame is not None:
-            return tidy_table(self.frame, self.decimal)
-        return read_table(self.source, expect=self.target, decimal=self.decimal)
+            table = tidy_table(self.frame, self.decimal)
+        else:
+            table = read_table(self.source, expect=self.target, decimal=self.decimal)
+        return table if self.missing_marks is None else without_marks(table, self.missing_marks)
 
     def load(self) -> Data:
         from fairbench.reading.association import giveaway_notes
 
         data = super().load()
-        return replace(data, notes=(*data.notes, *giveaway_notes(data.rows)))
+        notes = [*data.notes, *giveaway_notes(data.rows)]
+        columns = data.rows.schema.columns
+        if unsure := [c.name for c in columns if "unknown" in map(str.lower, c.categories or ())]:
+            notes.append(
+                f"In {', '.join(unsure)}, 'unknown' is read as a value. If it means missing, set "
+                "missing_marks to unknown."
+            )
+        return replace(data, notes=tuple(notes))
 
 
 def adapt(spec: object) -> Dataset | None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError
-from fairbench.reading.values import MISSING
+from fairbench.reading.values import MISSING, listed, match_key
 
 MARKS = {"point": ".", "comma": ","}
 _SPACES = " \u00a0\u202f\u2009"
@@ -61,6 +61,19 @@ def with_numbers(frame: pd.DataFrame, decimal: str | None, usual: str | None) ->
             numbers = found[preferred or ""] if len(found) > 1 else next(iter(found.values()))
             columns[name] = pd.Series(numbers, frame.index)
     return pd.DataFrame(columns, copy=False)
+
+
+def without_marks(frame: pd.DataFrame, marks: object) -> pd.DataFrame:
+    """`frame` with the user's own marks for "missing" made missing."""
+    keys = {match_key(mark) for mark in listed(marks)}
+    numbers = read_numbers(pd.Series(list(keys), dtype="str"), ".")
+
+    def cleared(values: pd.Series) -> pd.Series:
+        if pd.api.types.is_numeric_dtype(values):
+            return values.mask(values.isin(numbers))
+        return values.mask(values.isin([v for v in values.unique() if match_key(v) in keys]))
+
+    return with_numbers(frame.apply(cleared), None, ".")
 
 
 def _is_text(values: pd.Series) -> bool:

@@ -99,6 +99,15 @@ def test_dates_with_two_readings_are_not_guessed(frame):
     assert "day first or month first" in data.notes[0]
 
 
+def test_own_marks_for_missing(frame):
+    marked = frame.assign(job=frame.job.replace("", "Unknown"), region=frame.region.replace(4, -9))
+    assert "missing_marks" in own(marked).load().notes[0]
+    blank = frame.assign(region=frame.region.replace(4, np.nan))
+    assert (
+        own(marked, missing_marks="unknown,-9").load().fingerprint == own(blank).load().fingerprint
+    )
+
+
 def test_rare_categories_are_merged(frame):
     towns = ["big"] * 130 + [f"town {i}" for i in range(70)]
     data = own(frame.assign(town=towns)).load()
