@@ -81,7 +81,7 @@ def run_plan(plan: Plan, session: Session) -> Results:
         measured = [record for record in records if record.measured]
         nothing_new = all(record.status in ("cached", "skipped") for record in records)
         if parent and nothing_new and (earlier := parent.reuse(_CONCLUSION)):
-            return Results(study, records, Conclusion(**json.loads(earlier)), parent.run_id)
+            return Results(study, records, Conclusion(**earlier), parent.run_id)
         conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
         if parent is None:
             return Results(study, records, conclusion)

@@ -56,6 +56,7 @@ def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, s
             if (value := record.params.get(name)) is not None
             and (value != "none" or name not in (*AXES, "control"))
         ]
-        return " / ".join(parts or ["none"]) + (" (control)" if record.is_control else "")
+        role = "equal rates" if record.params.get("equal_rates") else "control"
+        return " / ".join(parts or ["none"]) + f" ({role})" * record.is_control
 
     return {record.key: name_of(record) for record in records}

@@ -48,6 +48,8 @@ def group_metrics(
         if values is not None and len(values) != len(truth):
             raise InputError(f"y_true has {len(truth)} rows, but {name} has {len(values)}.")
     answers = _column(y_pred, "y_pred")
+    if pd.api.types.is_float_dtype(answers) and (answers[~answers.isin(truth)] % 1 > 0).any():
+        raise InputError("y_pred must hold labels, not fractions; pass probabilities as score.")
 
     people = label_people(
         truth, attributes, favorable, privileged, require_both_classes=False, predictions=answers

@@ -7,6 +7,9 @@ from scipy.special import stdtr, stdtrit
 
 from fairbench.core.data import Array
 
+# Nadeau and Bengio's weight for an 80/20 split, applied only to what testing does not explain.
+_SHARED_TRAINING = 0.25
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -40,15 +43,14 @@ class Contrast:
     person: Array
     influence: Array  # centered within its repeat and group
     score: Array
-    one_person: float  # the variance of one more person in each rate
-    one_answer: float  # the variance of one more changed answer in each rate
+    # A small sample may hold no rare case at all, and then shows no variance. These stand in.
+    unseen: float  # the variance of one unseen person in each rate
+    unseen_change: float  # the same for a difference between two models
 
     def __sub__(self, other: "Contrast") -> "Contrast":
         if not np.array_equal(self.person, other.person):
             raise ValueError("Only results on the same test rows can be paired.")
-        # Rare changes of answer may not show in a sample, unless the two models are the same.
-        same = np.array_equal(self.score, other.score)
-        unseen = 0.0 if same else self.one_answer
+        unseen = 0.0 if np.array_equal(self.score, other.score) else self.unseen_change
         return Contrast(
             self.values - other.values, self.repeat, self.person,
             self.influence - other.influence, self.score - other.score, unseen, unseen,
@@ -70,7 +72,10 @@ class Contrast:
             between = deviation**2 / repeats
             # The covariance between repeats that comes from testing the same person again.
             by_person = np.bincount(self.person, influence) ** 2 - squares
-        variance = between + max(0.0, by_person.sum()) + self.one_person
+            if len(squares) < len(self.person):  # people come again, so training rows do too
+                from_training = deviation**2 - repeats * squares.sum()
+                between += _SHARED_TRAINING * max(0.0, from_training)
+        variance = between + max(0.0, by_person.sum()) + self.unseen
         doubt = between**2 / max(repeats - 1, 1) + (by_person**2).sum() / 2
         freedom = max(variance**2 / doubt, 1.0) if doubt > 0 else np.inf
         return Estimate(

@@ -135,9 +135,11 @@ class Tally:
         one_person, one_answer = (
             float(((weight / np.maximum(n, 1)) ** 2).sum()) for n in (people, answers)
         )
+        # One more changed answer, and one more person whose answer changes in a third of repeats.
+        unseen_change = one_answer + one_person / 9
         answered = self.score + 2 * self.y_pred
         return Contrast(
-            values, self.repeat, self.person, influence, answered, one_person, one_answer
+            values, self.repeat, self.person, influence, answered, one_person, unseen_change
         )
 
     def counts(self) -> list[dict[str, Any]]:

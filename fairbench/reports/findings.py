@@ -4,32 +4,8 @@ from collections.abc import Sequence
 
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
-from fairbench.metrics.multiplicity import ALPHA, holm
+from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports.text import points
-
-
-def tested(records: Sequence[Record], rates: Sequence[str]) -> list[tuple[Record, str]]:
-    """The induced gaps that mean something: neither the model nor its control has collapsed."""
-    return [
-        (record, name)
-        for record in records
-        for rate in rates
-        for name in (_comparable(record, rate),)
-        if name and f"{name}_p" in record.metrics
-    ]
-
-
-def _comparable(record: Record, rate: str) -> str | None:
-    if "collapsed" in record.flags:
-        return None
-    if "control_collapsed" not in record.flags:
-        return f"induced/{rate}"
-    return None if "clean/control_collapsed" in record.flags else f"clean/induced/{rate}"
-
-
-def standing_out(candidates: Sequence[tuple[Record, str]]) -> list[tuple[Record, str]]:
-    adjusted = holm([record.metrics[f"{name}_p"] for record, name in candidates])
-    return [each for each, p in zip(candidates, adjusted, strict=True) if p < ALPHA]
 
 
 def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:

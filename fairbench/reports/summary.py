@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fairbench.core.naming import short, task_names, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
+from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
 from fairbench.reports.text import WIDTH, aligned, plain_table, points, wrap
 
@@ -49,7 +50,7 @@ def _title(study: Study, records: Sequence[Record]) -> list[str]:
 
 
 def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
-    found = findings.standing_out(findings.tested(records, study.headline))
+    found = standing_out(tested(records, study.headline))
     marked = {(record.key, name) for record, name in found}
 
     def induced(record: Record, name: str) -> str:
@@ -115,8 +116,8 @@ def _table(
 
 def _labels(record: Record, names: Sequence[str]) -> list[str]:
     labels = [short(record.params.get(name, "")) for name in names]
-    if record.is_control and record.control_key:
-        labels[-1] += " (control)"
+    if record.params.get("equal_rates"):
+        labels[-1] += " (equal rates)"
     labels[-1] += "†" * record.uses_group + "!" * ("collapsed" in record.flags)
     return labels
 

@@ -106,21 +106,21 @@ class ParentRun:
         steps = [(name, value, 0) for name, value in (metrics or {}).items()]
         self._store.log(self.run, metrics=steps, files=files)
 
-    def reuse(self, name: str) -> bytes | None:
-        """A file of the same command's last finished run, which then stands for this one too."""
+    def reuse(self, name: str) -> Any:
+        """A JSON file of the same command's last finished run, which then stands for this one."""
         if self._earlier is None:
             return None
         store, source = self._store, self._earlier.info.artifact_uri
         try:
             with store.guarded():
-                content = format.read_artifact(source, store.uri, name)
+                content = json.loads(format.read_artifact(source, store.uri, name))
                 if self._launched:
                     with tempfile.TemporaryDirectory() as folder:
                         format.artifacts(source, store.uri).download_artifacts("", folder)
                         paths = (path for path in Path(folder).rglob("*") if path.is_file())
                         files = {str(p.relative_to(folder)): p.read_bytes() for p in paths}
                     self.log(self._earlier.data.metrics, files)
-        except RunError:
+        except (RunError, ValueError):  # lost or corrupt: the caller makes it again
             return None
         return content
 

@@ -1,0 +1,135 @@
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import TESTS, numbers, stored_runs
+from mlflow import MlflowClient
+
+import fairbench
+from fairbench.classifiers.standard import NaiveBayes
+from fairbench.tracking.store import Store
+
+
+def run(**options):
+    small = {"handler": "mean,drop", "classifier": "nb", "repeats": 3, "jobs": 1}
+    return fairbench.run("missing_values", **small | options)
+
+
+def statuses(results):
+    return [record.status for record in results.records]
+
+
+def test_a_parent_holds_one_child_for_each_task(store):
+    results = run()
+    client = MlflowClient(store)
+    control, record = results.records[:2]
+    child = client.get_run(record.run_id)
+    assert child.info.run_name == "pima / mean / nb"
+    assert child.data.metrics == dict(record.metrics)
+    assert (child.data.params["handler"], child.data.params["rate_unprivileged"]) == ("mean", "0.4")
+    tags = child.data.tags
+    assert tags["mlflow.parentRunId"] == results.run_id
+    assert tags["fairbench.control_run_id"] == control.run_id
+    assert json.loads(tags["fairbench.libraries"])["numpy"] == np.__version__
+    assert tags["fairbench.code_version"].startswith(fairbench.__version__)
+    assert len(tags["fairbench.data_hash"]) == 32
+
+    rows = pd.read_parquet(client.download_artifacts(record.run_id, "predictions.parquet"))
+    assert list(rows) == ["repeat", "row", "group", "privileged", "y_true", "y_pred", "score"]
+    assert (rows.y_true == rows.y_pred).mean() == pytest.approx(record.metrics["accuracy"])
+    counts = pd.DataFrame(record.details()["counts"])
+    assert counts.fp.sum() == len(rows.query("y_true == 0 and y_pred == 1"))
+    assert {"summary.txt", "summary.csv"} < {a.path for a in client.list_artifacts(results.run_id)}
+    assert client.list_artifacts(results.run_id, "figures")
+
+
+def test_only_what_changed_is_computed_again(store):
+    first, second = run(), run(handler="drop,mean")
+    assert statuses(second) == ["cached"] * 3
+    assert numbers(first.records) == numbers(second.records)
+    assert repr(first) == repr(run())
+    assert (len(stored_runs("mlflow.db")), len(stored_runs("mlflow.db", "grid"))) == (3, 1)
+
+    changed = run(rate_unprivileged=0.5)
+    assert statuses(changed) == ["cached", "finished", "finished"]
+    assert numbers(changed.records) == numbers(run(rate_unprivileged=0.5, track=False).records)
+
+    @dataclass(frozen=True)
+    class Revised(NaiveBayes):
+        version = NaiveBayes.version + 1
+
+    assert statuses(run(classifier=Revised())) == ["finished"] * 3
+    assert statuses(run(force=True)) == ["finished"] * 3
+    MlflowClient(store).delete_run(changed.records[1].run_id)
+    assert statuses(run(rate_unprivileged=0.5)) == ["cached", "finished", "cached"]
+
+
+def test_a_users_values_stay_out_of_the_store_and_changed_data_runs_again(store):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "income": rng.normal(size=200).round(1) + 987654,
+            "town": rng.choice(["Secretville", "Hiddenton"], 200),
+            "g": rng.choice(["a", "b"], 200),
+            "y": rng.integers(2, size=200),
+        }
+    )
+    own = {"dataset": frame, "target": "y", "favorable": 1, "group": "g", "privileged": "a"}
+    assert run(**own).records[1].predictions() is None
+    files = [path for path in Path().rglob("*") if path.is_file()]
+    assert not [path for path in files if path.suffix == ".parquet"]
+    for secret in (b"Secretville", b"987654"):
+        assert not [path for path in files if secret in path.read_bytes()]
+
+    assert statuses(run(**own)) == ["cached"] * 3
+    assert len(run(**own, keep_predictions=True).records[1].predictions()) == 120
+    frame.loc[0, "income"] += 1
+    assert statuses(run(**own)) == ["finished"] * 3
+
+
+def test_searches_go_past_the_page_size(store, monkeypatch):
+    monkeypatch.setattr("fairbench.tracking.store._PAGE", 4)
+    grid = {"rate_unprivileged": np.linspace(0.2, 0.5, 7), "repeats": 1}
+    assert len(run(**grid).records) == len(Store().records()) == 15
+    assert set(statuses(run(**grid))) == {"cached"}
+
+
+def test_a_run_of_a_newer_format_is_refused(store):
+    MlflowClient(store).set_tag(run().records[0].run_id, "fairbench.format", "2")
+    with pytest.raises(fairbench.InputError, match="newer fairbench"):
+        Store().records()
+
+
+@pytest.mark.parametrize(
+    "archive", sorted((TESTS / "tracking" / "stores").glob("*.tar.xz")), ids=str
+)
+def test_a_store_written_by_each_format_opens_whole(archive, tmp_path, monkeypatch):
+    import tarfile
+
+    with tarfile.open(archive) as packed:
+        packed.extractall(tmp_path, filter="data")
+    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database, database:
+        database.execute(
+            "UPDATE runs SET artifact_uri = replace(artifact_uri, '/store', ?)", [str(tmp_path)]
+        )
+    monkeypatch.chdir(tmp_path)
+    records = Store(write=False).records()
+    assert numbers(records) == numbers(json.loads(Path("printed.json").read_text()))
+    for record in records:
+        rows = record.predictions()
+        assert (rows.y_true == rows.y_pred).mean() == pytest.approx(record.metrics["accuracy"])
+        assert (
+            sum(each["correct"] for each in record.details()["counts"])
+            == (rows.y_true == rows.y_pred).sum()
+        )
+
+
+def test_the_current_format_has_a_store_to_test():
+    from fairbench.tracking.format import FORMAT
+
+    assert (TESTS / "tracking" / "stores" / f"format-{FORMAT}.tar.xz").exists()
