@@ -21,7 +21,7 @@ from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import Range, param
 from fairbench.estimators.inputs import Inputs, varying
-from fairbench.estimators.shared import standardize_param
+from fairbench.estimators.shared import frequent_levels, standardize_param
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
@@ -61,6 +61,20 @@ class NaiveBayes(TableClassifier):
         return ProbabilityModel(bayes.classes, probabilities)
 
 
+def logistic_c_param() -> Any:
+    return param(
+        1.0, "Inverse strength of logistic regression's L2 penalty.", low=1e-9,
+        search={"complexity": Range(1e-4, 100, log=True)},
+    )  # fmt: skip
+
+
+def logistic_solver_param() -> Any:
+    return param(
+        "auto", "Solver of logistic regression; liblinear also penalizes the intercept.",
+        choices=("auto", "liblinear"), thesis="liblinear",
+    )  # fmt: skip
+
+
 @dataclass(frozen=True)
 class Logistic(TableClassifier):
     """Logistic regression."""
@@ -69,22 +83,36 @@ class Logistic(TableClassifier):
     differentiable: ClassVar[bool] = True
 
     standardize: bool = standardize_param()
-    logistic_c: float = param(
-        1.0, "Inverse strength of logistic regression's L2 penalty.", low=1e-9,
-        search={"complexity": Range(1e-4, 100, log=True)},
-    )  # fmt: skip
+    logistic_c: float = logistic_c_param()
+    logistic_solver: str = logistic_solver_param()
+    logistic_balanced: bool = param(False, "Give each class the same total weight.")
 
-    def learn(self, train: Rows, draw: Draw) -> LayeredModel:
+    def skip_reason(self, task: Task, data: Data) -> str | None:
+        if self.logistic_solver == "liblinear" and len(data.rows.schema.classes) > 2:
+            return "liblinear takes two classes; use logistic_solver=auto"
+        return None
+
+    def estimator(self, n_weights: int) -> Any:
         from sklearn.linear_model import LogisticRegression
 
+        settings = {
+            "C": self.logistic_c,
+            "class_weight": "balanced" if self.logistic_balanced else None,
+        }
+        if self.logistic_solver == "liblinear":
+            return LogisticRegression(solver="liblinear", random_state=0, **settings)
+        # Newton's method needs few steps at any scaling, but each is cubic in the weights.
+        solver = "newton-cholesky" if n_weights <= 1000 else "lbfgs"
+        return LogisticRegression(solver=solver, tol=1e-6, max_iter=2000, **settings)
+
+    def learn(self, train: Rows, draw: Draw) -> LayeredModel:
         inputs = Inputs(train, standardize=self.standardize)
-        # Newton's method needs few steps at any scaling, but each is cubic in the width.
-        narrow = inputs.width * (len(train.schema.classes) - 1) <= 1000
-        solver = "newton-cholesky" if narrow else "lbfgs"
-        fitted = LogisticRegression(C=self.logistic_c, solver=solver, tol=1e-6, max_iter=2000)
+        n_classes = len(train.schema.classes)
+        fitted = self.estimator(inputs.width * (n_classes - 1))
         fitted.fit(inputs(train.x), train.y, train.weight)
-        layer = (fitted.coef_.T, fitted.intercept_)
-        return LayeredModel(fitted.classes_, len(train.schema.classes), inputs, [layer])
+        return LayeredModel(
+            fitted.classes_, n_classes, inputs, [(fitted.coef_.T, fitted.intercept_)]
+        )
 
 
 @dataclass(frozen=True)
@@ -239,11 +267,10 @@ class Boosting(TableClassifier):
 
         used = np.flatnonzero(varying(train.x))
         categorical = [train.schema.columns[index].categorical for index in used]
-        frequent: dict[Any, Array] = {}  # scikit-learn takes 255 levels; the rarest share one
-        for at in np.flatnonzero(categorical):
-            values = train.x[:, used[at]]
-            levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-            frequent[at] = levels[np.argsort(-counts, kind="stable")[:_MOST_BOOSTING_LEVELS]]
+        frequent = {  # scikit-learn takes 255 levels, so the rarest share one
+            at: frequent_levels(train.x[:, used[at]], _MOST_BOOSTING_LEVELS)
+            for at in np.flatnonzero(categorical)
+        }
 
         def encode(x: Array) -> Array:
             x = x[:, used]

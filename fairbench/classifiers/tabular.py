@@ -12,8 +12,14 @@ from fairbench.core.components import Answers, Classifier, FitContext, Model
 from fairbench.core.data import Array, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
+from fairbench.core.parameters import param
 from fairbench.estimators.inputs import Inputs, varying
-from fairbench.estimators.shared import convergence_notes, trusted_input
+from fairbench.estimators.shared import (
+    convergence_notes,
+    standardize_param,
+    trusted_input,
+    uniform_by_row,
+)
 
 
 class ProbabilityModel(Model):
@@ -101,14 +107,21 @@ class TableClassifier(Classifier):
             )
         if train.weight is not None and not train.weight.all():
             train = train.take(train.weight > 0)
-        if train.y.min() == train.y.max():
-            return _base_rates(train, "The training rows have one class, so everyone gets it.")
-        if not varying(train.x).any():
-            return _base_rates(train, "No feature varies in training, so everyone gets one answer.")
+        if model := degenerate_model(train):
+            return model
         with trusted_input(), convergence_notes(self.label) as notes:
             model = self.learn(train, context.draw)
         model.notes += tuple(notes)
         return model
+
+
+def degenerate_model(train: Rows) -> Model | None:
+    """The model of rows from which nothing can be learned, on which libraries would fail."""
+    if train.y.min() == train.y.max():
+        return _base_rates(train, "The training rows have one class, so everyone gets it.")
+    if not varying(train.x).any():
+        return _base_rates(train, "No feature varies in training, so everyone gets one answer.")
+    return None
 
 
 def _base_rates(train: Rows, note: str) -> Model:
@@ -135,3 +148,34 @@ def fit_estimator(estimator: Any, encode: Callable[[Array], Any], train: Rows) -
     return ProbabilityModel(
         estimator.classes_, lambda rows: softmax(estimator.decision_function(encode(rows.x)))
     )
+
+
+@dataclass(frozen=True)
+class FairClassifier(TableClassifier):
+    accepts_many_classes = False
+
+    standardize: bool = standardize_param()
+
+    @property
+    def uses_group(self) -> bool:
+        return True
+
+
+def constraint_param() -> Any:
+    return param(
+        "demographic_parity", "What must be equal across groups.",
+        choices=("demographic_parity", "equalized_odds"),
+    )  # fmt: skip
+
+
+class RandomizedModel(Model):
+    """Gives the favorable label by lot. Each person's lot is fixed, whoever else is asked about."""
+
+    def __init__(self, chance_and_score: Callable[[Rows], tuple[Array, Array]], draw: Draw) -> None:
+        self.chance_and_score = chance_and_score
+        self._seed = draw.integer("lots")
+
+    def predict(self, rows: Rows) -> Answers:
+        chance, score = self.chance_and_score(rows)
+        label = uniform_by_row(rows.row, self._seed) < chance
+        return Answers(label.astype(np.intp), score.clip(0, 1))

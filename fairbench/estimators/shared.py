@@ -58,3 +58,9 @@ def convergence_notes(label: str) -> Iterator[list[str]]:
             notes[:] = [f"{label} stopped before it had converged."]
         else:
             warnings.warn(warning.message, stacklevel=1)
+
+
+def frequent_levels(codes: Array, most: int) -> Array:
+    """The `most` frequent of the categories in `codes`, the most frequent first."""
+    levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    return levels[np.argsort(-counts, kind="stable")[:most]]

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fairbench.core.components import Handled, Handler, Stage
 from fairbench.core.data import Array, Column, Data, Rows
 from fairbench.core.draws import Draw
+from fairbench.core.encoding import Encoder
+from fairbench.core.parameters import param
+from fairbench.estimators.shared import frequent_levels
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
@@ -113,3 +116,26 @@ def typical(train: Features, statistic: Callable[[Array], float] = np.mean) -> A
         if len(seen):
             values[index] = most_frequent(seen) if column.categorical else statistic(seen)
     return values
+
+
+def max_levels_param() -> Any:
+    return param(50, "Most frequent categories of a column that an imputer tells apart.", low=2)
+
+
+def encode_frequent(
+    train: Features, most: int, *, standardize: bool
+) -> tuple[Encoder, tuple[str, ...]]:
+    """An encoder of the `most` frequent categories of each column, and a note if some has more.
+
+    Methods on one-hot columns are quadratic in their number, and hardly ever pick a rare one.
+    """
+    x = train.x.copy()
+    cut = []
+    for index in np.flatnonzero(train.categorical):
+        codes = x[:, index]
+        rare = ~np.isin(codes, frequent_levels(codes, most)) & ~np.isnan(codes)
+        if rare.any():
+            codes[rare] = np.nan
+            cut.append(repr(train.columns[index].name))
+    note = f"Only the {most} most frequent categories of {', '.join(cut)} are imputed (max_levels)."
+    return Encoder(x, train.columns, scale=standardize), (note,) if cut else ()

@@ -111,24 +111,28 @@ class Indicator(TableHandler):
     stage = Stage.REPAIR
 
     def fit(self, train: Rows, draw: Draw) -> Handled:
-        filled = Mean().fit(train, draw)
-        missing = np.isnan(train.x)
-        marked = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
-        if not len(marked):
-            return filled
-        columns = list(train.schema.columns)
-        for index in marked:
-            name = f"{columns[index].name} missing"
-            while any(column.name == name for column in columns):
-                name += "_"
-            columns.append(Column(name, ("no", "yes")))
-        schema = replace(train.schema, columns=tuple(columns))
+        return with_indicators(Mean().fit(train, draw), train)
 
-        def transform(rows: Rows) -> Rows:
-            x = np.hstack([filled.transform(rows).x, np.isnan(rows.x[:, marked])])
-            return replace(rows, x=x, schema=schema)
 
-        return Handled(transform(train), transform, filled.notes)
+def with_indicators(filled: Handled, train: Rows) -> Handled:
+    """A repair, and a yes-or-no column for each column that has blanks in `train`."""
+    missing = np.isnan(train.x)
+    marked = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
+    if not len(marked):
+        return filled
+    columns = list(train.schema.columns)
+    for index in marked:
+        name = f"{columns[index].name} missing"
+        while any(column.name == name for column in columns):
+            name += "_"
+        columns.append(Column(name, ("no", "yes")))
+    schema = replace(train.schema, columns=tuple(columns))
+
+    def transform(rows: Rows) -> Rows:
+        x = np.hstack([filled.transform(rows).x, np.isnan(rows.x[:, marked])])
+        return replace(rows, x=x, schema=schema)
+
+    return Handled(transform(train), transform, filled.notes)
 
 
 @dataclass(frozen=True)

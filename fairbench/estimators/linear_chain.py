@@ -1,0 +1,93 @@
+"""Imputation by chained equations.
+
+On numbers this is scikit-learn's `IterativeImputer` over ridge regression. Every model is solved
+from one matrix of cross-products, so a step costs only as much as the rows that it changes.
+"""
+
+import numpy as np
+
+from fairbench.core.data import Array
+from fairbench.core.encoding import Encoder
+
+_TOLERANCE = 1e-3
+_LEAST_PENALTY = 1e-6  # one-hot columns are collinear
+
+
+class LinearChain:
+    def __init__(self, encoder: Encoder, start: Array, penalty: float) -> None:
+        self._encoder = encoder
+        self._start = start
+        self._penalty = max(penalty, _LEAST_PENALTY)
+        self._center = encoder.encode(start[None])[0]  # keeps the cross-products precise
+        for column in encoder.levels:
+            self._center[encoder.blocks[column]] = 0
+        self._steps: list[tuple[int, Array | None]] = []
+
+    def fit(self, x: Array, order: Array, rounds: int) -> Array:
+        missing = np.isnan(x)
+        z = self._design(x)
+        self._products = z.T @ z
+        enough = _TOLERANCE * np.abs(z[:, :-1] + self._center).max()
+        for _ in range(rounds):
+            moved = np.zeros(len(x))
+            for column in order:
+                rows = np.flatnonzero(missing[:, column])
+                if not len(rows):
+                    self._steps.append((column, None))
+                    continue
+                block, lacking = self._encoder.blocks[column], z[rows]
+                observed = self._products - lacking.T @ lacking
+                weights = self._solve(observed, column)
+                lacking[:, block] = self._predict(lacking, column, weights)
+                moved[rows] += np.abs(lacking[:, block] - z[rows, block]).sum(axis=1)
+                z[rows, block] = lacking[:, block]
+                self._products[block] = observed[block] + lacking[:, block].T @ lacking
+                self._products[:, block] = self._products[block].T
+                self._steps.append((column, weights))
+            if moved.max() < enough:
+                break
+        return self._encoder.decode(z[:, :-1] + self._center)
+
+    def transform(self, x: Array) -> Array:
+        """Replay the steps. A column that was complete in training is fitted when first needed."""
+        z = self._design(x)
+        late: dict[int, Array] = {}
+        for column, weights in self._steps:
+            rows = np.flatnonzero(np.isnan(x[:, column]))
+            if len(rows):
+                if weights is None and column not in late:
+                    late[column] = self._solve(self._products, column)
+                model = late[column] if weights is None else weights
+                z[rows, self._encoder.blocks[column]] = self._predict(z[rows], column, model)
+        return self._encoder.decode(z[:, :-1] + self._center)
+
+    def _design(self, x: Array) -> Array:
+        z = np.ones((len(x), self._encoder.width + 1))
+        z[:, :-1] = self._encoder.encode(np.where(np.isnan(x), self._start, x))
+        z[:, :-1] -= self._center
+        return z
+
+    def _solve(self, products: Array, column: int) -> Array:
+        """Weights on the whole design, the last for the constant, from its cross-products."""
+        block = self._encoder.blocks[column]
+        others = np.r_[: block.start, block.stop : self._encoder.width]
+        count = products[-1, -1]
+        means = products[-1] / count
+        scatter = products - count * np.outer(means, means)
+        spread = scatter[np.ix_(others, others)] + self._penalty * np.eye(len(others))
+        weights = np.zeros((len(products), block.stop - block.start))
+        if column not in self._encoder.levels:
+            weights[others] = np.linalg.solve(spread, scatter[others, block])
+            weights[-1] = means[block] - means @ weights
+            return weights
+        sizes = products[-1, block]
+        offsets = scatter[others, block] / sizes  # each category's mean, from the overall mean
+        weights[others] = count * np.linalg.solve(spread - (offsets * sizes) @ offsets.T, offsets)
+        weights[-1] = np.log(sizes) - (offsets * weights[others]).sum(axis=0) / 2 - means @ weights
+        return weights
+
+    def _predict(self, z: Array, column: int, weights: Array) -> Array:
+        scores = z @ weights
+        if column in self._encoder.levels:
+            return np.eye(scores.shape[1])[scores.argmax(axis=1)]
+        return scores

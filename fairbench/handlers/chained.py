@@ -1,0 +1,61 @@
+"""Imputers that predict each column from the others, round after round."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairbench.core.draws import Draw
+from fairbench.core.parameters import param
+from fairbench.estimators.shared import standardize_param
+from fairbench.handlers.imputer import (
+    Features,
+    Filler,
+    Imputer,
+    encode_frequent,
+    max_levels_param,
+    typical,
+)
+
+
+@dataclass(frozen=True)
+class Mice(Imputer):
+    """Chained linear models, as in IterativeImputer; discriminant analysis for categories."""
+
+    name = "mice"
+
+    standardize: bool = standardize_param()
+    max_levels: int = max_levels_param()
+    mice_rounds: int = param(10, "Most rounds of MICE over all columns.", low=1, thesis=5)
+    mice_order: str = param(
+        "ascending", "Order of the columns, by their number of missing values.",
+        choices=("ascending", "descending"), thesis="descending",
+    )  # fmt: skip
+    mice_penalty: float = param(1.0, "L2 penalty of MICE's linear models.", low=0, thesis=0.0)
+
+    def learn(self, train: Features, draw: Draw) -> Filler:
+        from fairbench.estimators.linear_chain import LinearChain
+
+        encoder, notes = encode_frequent(train, self.max_levels, standardize=self.standardize)
+        order = np.argsort(np.isnan(train.x).sum(axis=0), kind="stable")
+        chain = LinearChain(encoder, typical(train), self.mice_penalty)
+        completed = chain.fit(
+            train.x, order if self.mice_order == "ascending" else order[::-1], self.mice_rounds
+        )
+        return Filler(lambda rows: chain.transform(rows.x), completed, notes)
+
+
+@dataclass(frozen=True)
+class MissForest(Imputer):
+    """Chained random forests, until the filled values stop settling."""
+
+    name = "missforest"
+
+    missforest_trees: int = param(100, "Trees in each of MissForest's forests.", low=1)
+    missforest_rounds: int = param(10, "Most rounds of MissForest over all columns.", low=1)
+
+    def learn(self, train: Features, draw: Draw) -> Filler:
+        from fairbench.estimators.forest_chain import ForestChain
+
+        chain = ForestChain(train.columns, typical(train), self.missforest_trees, draw)
+        completed = chain.fit(train.x, self.missforest_rounds)
+        return Filler(lambda rows: chain.transform(rows.x), completed)
