@@ -107,14 +107,14 @@ class RandomFeatures(TableClassifier):
             return f"rows times width is limited to {_MOST_CELLS:,}; lower width or train_rows"
         return None
 
-    def rows_used(self, train: Rows, draw: Draw) -> Rows:
-        """Those of `train` that a fit learns from."""
-        if self.train_rows is None or len(train) <= self.train_rows:
-            return train
-        return train.take(draw.rng("train rows").permutation(len(train))[: self.train_rows])
+    def rows_used(self, rows: int, draw: Draw) -> Array:
+        """The positions, among so many training rows, that a fit learns from."""
+        if self.train_rows is None or rows <= self.train_rows:
+            return np.arange(rows)
+        return draw.rng("train rows").permutation(rows)[: self.train_rows]
 
     def fit(self, train: Rows, context: FitContext) -> Model:
-        train = self.rows_used(train, context.draw)
+        train = train.take(self.rows_used(len(train), context.draw))
         return self.learn(train, context.draw) if train.is_images else super().fit(train, context)
 
     def learn(self, train: Rows, draw: Draw) -> RandomFeaturesModel:
