@@ -7,18 +7,19 @@ signs, which keeps sums of squares in expectation (a count sketch).
 
 import base64
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.draws import Draw
-from fairbench.metrics.intervals import Contrast
+from fairbench.metrics.intervals import _SHARED_TRAINING, Contrast
 from fairbench.metrics.rates import RATES, Tally
 
 _MOST_BLOCKS = 25
 _MOST_BUCKETS = 64
-_FEWEST_BUCKETS = 4
+_FEWEST_BUCKETS = 8
 _PEOPLE_IN_PRIVATE_BUCKET = 50  # so that a sum tells nothing of any one person
 _SCALE = 1000  # keeps errors inside the range in which float16 is precise
 
@@ -26,47 +27,51 @@ _SCALE = 1000  # keeps errors inside the range in which float16 is precise
 @dataclass(frozen=True, eq=False)
 class Sketch:
     rows: str  # sketches can be paired if this is equal
-    blocks: int  # repeats, or runs of them where there are many
-    # The root of `Contrast.one_answer`, then the blocks, buckets of people, buckets of answers.
+    blocks: int  # repeats, or sets of them where there are many
+    reusing: int  # the repeats, if they test the same people again, and else 0
+    # The root of `Contrast.unseen_change`, the blocks, buckets of people, buckets of answers.
     numbers: Array
 
     @classmethod
     def read(cls, text: str) -> "Sketch":
-        rows, blocks, packed = text.split(" ")
-        numbers = np.frombuffer(base64.b64decode(packed), "<f2")
-        return cls(f"{rows} {blocks} {len(numbers)}", int(blocks), numbers.astype(float) / _SCALE)
+        head, _, packed = text.rpartition(" ")
+        _, blocks, reusing = head.split(" ")
+        numbers = np.frombuffer(base64.b64decode(packed), "<f2").astype(float) / _SCALE
+        return cls(f"{head} {len(numbers)}", int(blocks), int(reusing), numbers)
+
+    def __sub__(self, other: "Sketch") -> "Sketch":
+        numbers = self.numbers - other.numbers
+        numbers[0] = self.numbers[0]
+        return replace(self, numbers=numbers)
 
 
 def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
     """The sketch of each gap, as text. That of `fnr` would be the mirror of `tpr`'s."""
     person = tally.person
-    # Someone tested once adds nothing that the repeats' own spread does not show.
-    counted = np.bincount(person) >= min(tally.repeats, 2)
-    buckets = _MOST_BUCKETS
-    if private:
-        buckets = min(buckets, int(counted.sum()) // _PEOPLE_IN_PRIVATE_BUCKET)
-        if buckets < _FEWEST_BUCKETS:
-            return {}
+    people = int(person.max()) + 1
+    reused = people < len(person)
+    buckets = min(_MOST_BUCKETS, people // _PEOPLE_IN_PRIVATE_BUCKET) if private else _MOST_BUCKETS
+    if buckets < _FEWEST_BUCKETS:
+        return {}
     rng = Draw(0, 0).rng("sketch")
-    bucket = np.zeros(len(counted), np.intp)
-    bucket[counted] = rng.permutation(counted.sum()) % buckets
-    bucket = bucket[person]
-    by_person = ((2.0 * rng.integers(2, size=len(counted)) - 1) * counted)[person]
-    by_answer = by_person * (2 * rng.integers(2, size=len(person)) - 1) * (tally.repeats > 1)
+    bucket = (rng.permutation(people) % buckets)[person]
+    # Fresh rows add nothing that the spread of several repeats does not show.
+    by_person = rng.choice([-1.0, 1.0], people)[person] * (reused or tally.repeats == 1)
+    by_answer = rng.choice([-1.0, 1.0], len(person)) * reused
     rows = hashlib.sha256(person.astype("<i4").tobytes()).hexdigest()[:8]
 
     found = {}
     for rate in (rate for rate in RATES if rate != "fnr"):
         contrast = tally.contrast(rate)
-        if repeats := np.isfinite(contrast.values).sum():
+        if repeats := int(np.isfinite(contrast.values).sum()):
             blocks = _blocks(contrast)
             sums = [
                 np.bincount(bucket, contrast.influence * signs, buckets) / repeats
-                for signs in (by_person, by_answer)
+                for signs in (by_person, by_answer * (repeats > 1))
             ]
-            numbers = _SCALE * np.concatenate([[np.sqrt(contrast.one_answer)], blocks, *sums])
+            numbers = _SCALE * np.concatenate([[np.sqrt(contrast.unseen_change)], blocks, *sums])
             packed = base64.b64encode(numbers.astype("<f2").tobytes()).decode()
-            found[f"gap/{rate}"] = f"{rows} {len(blocks)} {packed}"
+            found[f"gap/{rate}"] = f"{rows} {len(blocks)} {repeats * reused} {packed}"
     return found
 
 
@@ -78,3 +83,26 @@ def _blocks(contrast: Contrast) -> Array:
     block = np.arange(len(values)) % _MOST_BLOCKS
     lost_by_centering = ((np.bincount(block) / len(values)) ** 2).sum()
     return np.bincount(block, values - values.mean()) / len(values) / np.sqrt(1 - lost_by_centering)
+
+
+def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple[Array, Array]:
+    """What `Contrast.estimate` gives for `grid[a] − grid[b]` and for `grid[a] + grid[b]`.
+
+    Standard errors and degrees of freedom, each by operation, pair and column of the grid.
+    """
+    blocks, reusing = grid[0][0].blocks, grid[0][0].reusing
+    numbers = np.array([[each.numbers for each in row] for row in grid]).swapaxes(0, 1)
+    buckets = (numbers.shape[2] - 1 - blocks) // 2
+    unseen, *parts = np.split(numbers, [1, 1 + blocks, 1 + blocks + buckets], axis=2)
+
+    def squares(part: Array) -> Array:
+        products = (part @ part.swapaxes(1, 2)).transpose(1, 2, 0)
+        own, shared = products[a, a] + products[b, b], 2 * products[a, b]
+        return np.maximum([own - shared, own + shared], 0)
+
+    between, by_person, by_answer = map(squares, parts)
+    between += _SHARED_TRAINING * reusing * np.maximum(between - by_answer, 0)
+    variance = between + np.maximum(by_person - by_answer, 0) + unseen[:, 0, 0] ** 2
+    # Buckets only estimate the sums of squares, which costs degrees of freedom too.
+    doubt = between**2 / max(blocks - 1, 1) + (by_person**2 + by_answer**2) / buckets
+    return np.sqrt(variance), np.clip(variance**2 / (doubt + 1e-300), 1, 1e6)
