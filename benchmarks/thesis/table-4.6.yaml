@@ -19,6 +19,10 @@ labels:
   strategy=1: {task: {strategy: one_feature}}
   strategy=2: {task: {strategy: top_feature}}
   strategy=3: {task: {strategy: any_feature}}
+  k-NN & strategy=3:
+    cause: >-
+      Many rows have several equally near donors, and the choice among them differs from the
+      author's.
 printed: |
   dataset,setting,method,classifier,accuracy gap,selection rate gap,false positive rate gap
   PIMA,,Baseline,NB,7.72 (10.27),-21.09 (11.25),-15.96 (13.31)

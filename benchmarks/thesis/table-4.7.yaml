@@ -3,7 +3,6 @@ title: Gaps of five classifiers on FolkIncome
 defaults: {study: missing_values, protocol: thesis}
 runs:
   - dataset: folk_income
-    classifier: [nb, svm, nn, prejudice_remover, logistic]
 reduced:
   smoke: {repeats: 1, classifier: nb, handler: [drop, mean]}
   laptop: {repeats: 2}
@@ -32,8 +31,8 @@ labels:
   SVM: {task: {classifier: svm}}
   NN: {task: {classifier: nn}}
   PR: {task: {classifier: prejudice_remover}}
-  # The author's code switches the reduction off, which leaves class-balanced logistic regression.
-  RBC: {task: {classifier: logistic}}
+  # As in the author's code, protocol=thesis leaves class-balanced logistic regression unconstrained.
+  RBC: {task: {classifier: reduction}}
 printed: |
   dataset,setting,method,classifier,accuracy gap,selection rate gap,false positive rate gap
   FolkIncome,strategy=3,Baseline,NB,3.30 (0.41),-17.29 (0.60),-12.25 (0.81)

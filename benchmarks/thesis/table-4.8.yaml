@@ -3,7 +3,6 @@ title: Gaps of five classifiers on PIMA
 defaults: {study: missing_values, protocol: thesis}
 runs:
   - dataset: pima
-    classifier: [nb, svm, nn, prejudice_remover, logistic]
 labels:
   "*": {percent: true, signed: true}
   accuracy gap: {metric: gap/accuracy}
@@ -19,8 +18,19 @@ labels:
   SVM: {task: {classifier: svm}}
   NN: {task: {classifier: nn}}
   PR: {task: {classifier: prejudice_remover}}
-  # The author's code switches the reduction off, which leaves class-balanced logistic regression.
-  RBC: {task: {classifier: logistic}}
+  # As in the author's code, protocol=thesis leaves class-balanced logistic regression unconstrained.
+  RBC: {task: {classifier: reduction}}
+  k-NN & strategy=3:
+    cause: >-
+      Many rows have several equally near donors, and the choice among them differs from the
+      author's.
+  NN & PIMA:
+    cause: >-
+      On unscaled features the network stops before it converges, near the majority answer, so
+      rounding decides where it ends.
+  PR & PIMA:
+    cause: >-
+      Like AIF360's, the optimizer stops short of the optimum, and rounding decides where.
 printed: |
   dataset,setting,method,classifier,accuracy gap,selection rate gap,false positive rate gap
   PIMA,strategy=3,Baseline,NB,7.72 (10.27),-21.09 (11.25),-15.96 (13.31)

@@ -46,7 +46,7 @@ class Missing(Disparity):
     )
     mask_stream: str = param(
         "default",
-        "Draw masks as the thesis's author did, for real or for synthetic data (mcar only).",
+        "Draw mcar masks as the thesis's author did, for real or for synthetic data.",
         choices=("default", "thesis", "thesis_synthetic"),
     )
     mask_seed: int | None = param(
@@ -61,8 +61,8 @@ class Missing(Disparity):
             return "values can be hidden in tables only, not in images"
         if not task.handlers_at(Stage.REPAIR) and not task.classifier.accepts_missing:
             return f"{task.classifier.label} cannot take missing values; add a handler such as mean"
-        if self.mask_stream != "default" and self.mechanism != "mcar":
-            return f"the thesis's masks are mcar; {self.mechanism} needs mask_stream=default"
+        if task.design.reference.casefold() == "native" and data.rows.has_missing:
+            return "values are hidden in complete rows, and reference=native leaves them incomplete"
         candidates, driver = self._named_columns(data.rows.schema)
         if self.mechanism == "mar":
             if len(data.rows.schema.columns) < 2:
@@ -135,7 +135,7 @@ class Missing(Disparity):
         rates = (self.rate_unprivileged, self.rate_privileged)
         if self.mask_seed is not None:
             draw = Draw(self.mask_seed, 0)
-        if self.mask_stream != "default":
+        if self.mask_stream != "default" and self.mechanism == "mcar":
             if self.equal_rates and rates[0] != rates[1]:
                 pooled = float(np.where(rows.privileged, rates[1], rates[0]).mean())
                 rates = (pooled, pooled)

@@ -42,7 +42,8 @@ class MissingValues(Study):
         }
         if given.get("protocol") != "thesis":
             return defaults
-        defaults["repeat_seeds"] = THESIS_SEEDS
+        if str(given.get("seed", 0)) == "0":  # the author's seeds would override the user's
+            defaults["repeat_seeds"] = THESIS_SEEDS
         if isinstance(dataset, Gaussians):
             defaults |= {"classifier": "nb", "test_share": 0.5}
             defaults |= {"mask_stream": "thesis_synthetic", "test_seed": 41}

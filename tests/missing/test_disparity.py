@@ -132,10 +132,8 @@ def test_named_features_alone_are_hidden():
 
 
 def run(**options):
-    options = {"handler": "mean", "classifier": "nb", "n_rows": 200, "repeats": 2, **options}
-    return fairbench.run(
-        "missing_values", dataset="synthetic_correlated", track=False, jobs=1, **options
-    )
+    options = {"dataset": "synthetic_correlated", "handler": "mean", "classifier": "nb", **options}
+    return fairbench.run("missing_values", track=False, jobs=1, **options)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +154,7 @@ def test_bad_input_is_refused_before_any_work(options, message):
     [
         ({"handler": "none"}, "add a handler"),
         ({"mechanism": "mar", "mar_driver": "x1", "missing_features": "x1"}, "stay observed"),
-        ({"mechanism": "mnar", "mask_stream": "thesis"}, "mask_stream=default"),
+        ({"dataset": "pima", "reference": "native"}, "complete rows"),
     ],
 )
 def test_what_cannot_work_is_skipped_with_its_reason(options, reason):

@@ -114,7 +114,7 @@ def suite(folder, **changes):
     content = {
         "table": "9.1",
         "title": "A small one",
-        "runs": [{**run, "handler": "mean", "n_rows": 2000, "repeats": 3}],
+        "runs": [{**run, "handler": "mean", "n_rows": 10_000, "repeats": 5}],
         "labels": {
             "*": {"task": {"handler": "mean"}, "metric": "gap/fpr", "signed": True},
             "gap": {"percent": True, "cause": "A reason."},
