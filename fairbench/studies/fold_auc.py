@@ -1,0 +1,56 @@
+"""Cross-validated AUC from counts, with a variance that allows for the training rows too.
+
+A table holds counts by fold, label and level, so the cost does not grow with the rows.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fairbench.core.data import Array
+
+# From training counts (…, label, level) to a score for each level (…, level).
+Scorer = Callable[[Array], Array]
+
+
+def count_table(fold: Array, label: Array, level: Array, levels: int) -> Array:
+    folds = int(fold.max()) + 1
+    cells = (fold * 2 + label) * levels + level
+    return np.bincount(cells, minlength=folds * 2 * levels).reshape(folds, 2, levels)
+
+
+def ordered_auc(table: Array) -> tuple[Array, float]:
+    """Each fold's AUC if a higher level is a higher score, and DeLong's variance of their mean."""
+    sizes = table.sum(axis=-1)
+    shares = table / sizes[..., None]
+    below = shares.cumsum(axis=-1) - shares / 2
+    # The share of the other label's rows that a row at this level is rightly ordered with.
+    right = np.stack([1 - below[..., 1, :], below[..., 0, :]], axis=-2)
+    areas = (shares * right)[..., 1, :].sum(axis=-1)
+    squares = (table * (right - areas.mean()) ** 2).reshape(-1, *table.shape[-2:]).sum(axis=(0, 2))
+    people = sizes.reshape(-1, 2).sum(axis=0)
+    # One more misplaced row of each label, or a small perfect sample would seem certain.
+    return areas, float(((squares + 0.25) / (people * (people - 1))).sum())
+
+
+def cross_validated_auc(
+    table: Array, scorer: Scorer, kept: Array, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The AUC and its variance, when each model trains on the share `kept` of each label."""
+    folds = len(table)
+    others = 1 - np.eye(folds, dtype=np.intp)
+    parts = others[:, :, None, None] * table  # by test fold, then by training fold
+    if (kept < 1).any():
+        parts = rng.binomial(parts, kept[:, None])
+    train = parts.sum(axis=1)
+
+    def ordered(test: Array, counts: Array) -> Array:
+        order = np.argsort(scorer(counts), axis=-1, kind="stable")
+        return np.take_along_axis(test, order[..., None, :], axis=-1)
+
+    areas, from_test_rows = ordered_auc(ordered(table, train))
+    # A jackknife over training folds. With a weak feature it is about as large as the first part,
+    # but it shoots far past that where one fold flips the model's direction, so it is bounded.
+    without, _ = ordered_auc(ordered(table[:, None], train[:, None] - parts))
+    from_training_rows = min(float(folds * without.mean(axis=0).var()), 2 * from_test_rows)
+    return float(areas.mean()), from_test_rows + from_training_rows
