@@ -11,6 +11,8 @@ import numpy as np
 from fairbench.core.data import Array
 from fairbench.core.parameters import param
 
+_SHOWN: dict[Any, Any] = {}
+
 
 def standardize_param() -> Any:
     return param(True, "Standardize numeric columns for methods that need it.", thesis=False)
@@ -56,8 +58,10 @@ def convergence_notes(label: str) -> Iterator[list[str]]:
     for warning in caught:
         if issubclass(warning.category, ConvergenceWarning):
             notes[:] = [f"{label} stopped before it had converged."]
-        else:
-            warnings.warn(warning.message, stacklevel=1)
+        elif not issubclass(warning.category, DeprecationWarning):  # those concern libraries only
+            warnings.warn_explicit(
+                warning.message, warning.category, warning.filename, warning.lineno, registry=_SHOWN
+            )
 
 
 def frequent_levels(codes: Array, most: int) -> Array:

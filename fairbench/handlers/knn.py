@@ -8,7 +8,7 @@ from fairbench.core.data import Array
 from fairbench.core.draws import Draw
 from fairbench.core.encoding import Encoder
 from fairbench.core.parameters import param
-from fairbench.estimators.neighbours import Donors
+from fairbench.estimators.neighbors import Donors
 from fairbench.estimators.shared import standardize_param, uniform_by_row
 from fairbench.handlers.imputer import Features, Filler, Imputer
 
@@ -20,7 +20,7 @@ class Knn(Imputer):
     name = "knn"
 
     standardize: bool = standardize_param()
-    knn_neighbours: int = param(1, "Rows that a missing value is taken from.", low=1, high=100)
+    knn_neighbors: int = param(1, "Rows that a missing value is taken from.", low=1, high=100)
 
     def learn(self, train: Features, draw: Draw) -> Filler:
         rng = draw.rng("knn")
@@ -32,7 +32,7 @@ class Knn(Imputer):
 
         def fill(rows: Features) -> Array:
             luck = uniform_by_row(rows.row, seed)
-            found = donors.nearest(rows.x / spread, self.knn_neighbours, luck)
+            found = donors.nearest(rows.x / spread, self.knn_neighbors, luck)
             row, column = np.nonzero(np.isnan(rows.x))
             values = np.ma.array(x[found, column[:, None]], mask=found < 0)
             filled = rows.x.copy()

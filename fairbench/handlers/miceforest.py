@@ -37,7 +37,6 @@ class MiceForest(Imputer):
 
     def learn(self, train: Features, draw: Draw) -> Filler:
         import pandas as pd
-        from miceforest import ImputationKernel
 
         seed = draw.integer("miceforest")
         encoder, notes = encode_frequent(train, self.max_levels, standardize=False)
@@ -67,7 +66,7 @@ class MiceForest(Imputer):
             frame = to_frame(train.x)
             with warnings.catch_warnings(action="ignore"):  # of rare categories and of pandas
                 modelled = list(frame) if everything else None
-                fitted = ImputationKernel(frame, variable_schema=modelled, random_state=seed)
+                fitted = _kernel_class()(frame, variable_schema=modelled, random_state=seed)
                 fitted.mice(self.miceforest_rounds, num_threads=1)
             return fitted
 
@@ -91,3 +90,19 @@ class MiceForest(Imputer):
         if incomplete.any():
             completed[:, columns] = kernel(False).complete_data().to_numpy(float)
         return Filler(fill, completed, notes)
+
+
+@cache
+def _kernel_class() -> Any:
+    """The library's kernel, with a fault of version 6.0.5 mended.
+
+    It does not count the rounds that it runs on new rows, and so returns their random start.
+    """
+    from miceforest import imputation_kernel
+
+    class LatestRound(imputation_kernel.ImputedData):
+        def iteration_count(self, dataset: Any = None, variable: str | None = None) -> int:
+            return self.imputation_values[variable].columns.get_level_values("iteration").max()
+
+    imputation_kernel.ImputedData = LatestRound
+    return imputation_kernel.ImputationKernel

@@ -150,7 +150,7 @@ class _Frame:
 def _check_width(output: Any, width: int, label: str) -> None:
     if np.shape(output)[1:] != (width,):
         raise InputError(
-            f"{label} must give back the {width} columns that it gets, not shape {np.shape(output)}."
+            f"{label} must return the {width} columns that it gets, not shape {np.shape(output)}."
         )
 
 

@@ -25,7 +25,7 @@ class Reweighing(Handler):
 
     reweighing_strength: float = param(
         1.0, "Power of the reweighing weights: 0 changes nothing, 1 equalizes base rates.",
-        low=0, high=4, search={"reweighting": Range(0, 2)},
+        low=0, high=4, search={"reweighting": Range(0, 3)},
     )  # fmt: skip
     unprivileged_weight: float = param(
         1.0, "Weight of an unprivileged training row against a privileged one.",

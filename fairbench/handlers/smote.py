@@ -37,7 +37,7 @@ class Smote(TableHandler):
         "smote", "Spread new rows evenly, or put more near the other class.",
         choices=("smote", "adasyn"),
     )  # fmt: skip
-    smote_neighbours: int = param(5, "Neighbours that a new row may lie towards.", low=1)
+    smote_neighbors: int = param(5, "Neighbors that a new row may lie towards.", low=1)
 
     @property
     def uses_group(self) -> bool:
@@ -83,11 +83,11 @@ class Smote(TableHandler):
         from imblearn.over_sampling import ADASYN, SMOTE
 
         totals = {1: int(alike.sum() + wanted)}
-        neighbours = int(min(self.smote_neighbours, alike.sum() - 1))
+        neighbors = int(min(self.smote_neighbors, alike.sum() - 1))
         if self.smote_method == "smote":
-            sampler = SMOTE(sampling_strategy=totals, k_neighbors=neighbours, random_state=seed)
+            sampler = SMOTE(sampling_strategy=totals, k_neighbors=neighbors, random_state=seed)
         else:
-            sampler = ADASYN(sampling_strategy=totals, n_neighbors=neighbours, random_state=seed)
+            sampler = ADASYN(sampling_strategy=totals, n_neighbors=neighbors, random_state=seed)
         try:
             return sampler.fit_resample(z, alike.astype(int))[0][len(z) :]
         except (RuntimeError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Exact nearest neighbours among rows that have missing values themselves.
+"""Exact nearest neighbors among rows that have missing values themselves.
 
 The distance is the mean squared difference over the columns that both rows have, which orders
 rows as scikit-learn's `nan_euclidean` does. A category is one column, with a squared difference
@@ -10,7 +10,9 @@ import numpy as np
 from fairbench.core.data import Array
 
 _MISMATCH = 2.0
-_MOST_CELLS_COMPARED = 40_000  # below this, comparing all pairs is quicker than loading numba
+# Below both of these, comparing all pairs is quicker than loading numba.
+_MOST_ROWS_COMPARED = 1500
+_MOST_CELLS_COMPARED = 40_000
 _PAIRS_AT_ONCE = 50_000
 
 
@@ -21,10 +23,10 @@ class Donors:
         self._caps = np.where(categorical, _MISMATCH, np.inf)
         self._x = x * self._stretch
         self._index = None
-        if x.size > _MOST_CELLS_COMPARED:
-            from fairbench.estimators.neighbour_index import NeighbourIndex
+        if len(x) > _MOST_ROWS_COMPARED or x.size > _MOST_CELLS_COMPARED:
+            from fairbench.estimators.neighbor_index import NeighborIndex
 
-            self._index = NeighbourIndex(self._x, self._caps)
+            self._index = NeighborIndex(self._x, self._caps)
 
     def nearest(self, x: Array, k: int, luck: Array) -> Array:
         """For each missing cell of `x`, row by row, the `k` nearest donors that have its column.

@@ -33,7 +33,7 @@ class _Layout(NamedTuple):
     links: Array  # (nodes, 2): two children, or -1 and a block
 
 
-class NeighbourIndex:
+class NeighborIndex:
     def __init__(self, x: Array, caps: Array) -> None:
         self._x, self._caps = x, caps
         packed = np.ascontiguousarray(np.packbits(np.isnan(x), axis=1))
@@ -97,6 +97,7 @@ def _search(
 ) -> None:
     values, donors, rare_start, rare_end, roots, low, high, links = layout
     width, last = x.shape[1], found.shape[1] - 1
+    slots = values.shape[2]  # a constant would be unrolled, and then not vectorized
     sums, shared = np.empty(_BLOCK), np.empty(_BLOCK)
     has, lacks = np.empty(width, np.intp), np.empty(width, np.intp)
     stack, bounds = np.empty(128, np.intp), np.empty(128)
@@ -163,18 +164,18 @@ def _search(
                 block = links[node, 1]
 
             # Measure its donors.
-            for slot in range(_BLOCK):
+            for slot in range(slots):
                 sums[slot] = shared[slot] = 0.0
             for at in range(n_has):
                 column = has[at]
                 ours, cap = x[row, column], caps[column]
-                for slot in range(_BLOCK):
+                for slot in range(slots):
                     square = (values[block, column, slot] - ours) ** 2
                     square = cap if square > cap else square
                     sums[slot] += square if square >= 0 else 0.0
                     shared[slot] += 1.0 if square >= 0 else 0.0
             nearer = 0
-            for slot in range(_BLOCK):
+            for slot in range(slots):
                 nearer += sums[slot] < limit * shared[slot]
             if not nearer:
                 continue
