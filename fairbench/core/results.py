@@ -45,6 +45,7 @@ class Measures:
     flags: dict[str, str] = field(default_factory=dict)  # reasons for distrust, as `collapsed`
     labels: dict[str, str] = field(default_factory=dict)  # answers in words, as `worst_subgroup`
     notes: list[str] = field(default_factory=list)
+    sketches: dict[str, str] = field(default_factory=dict)  # enough to pair two runs' gaps
     # Bulky, and written as JSON: `counts`, `history`, curves. Never anything for single rows.
     details: dict[str, Any] = field(default_factory=dict)
 
@@ -55,7 +56,7 @@ class Measures:
             self.undefined[name] = reason_if_nan
 
     def update(self, other: "Measures", prefix: str = "") -> None:
-        for part in ("metrics", "undefined", "flags", "labels", "details"):
+        for part in ("metrics", "undefined", "flags", "labels", "sketches", "details"):
             getattr(self, part).update({prefix + k: v for k, v in getattr(other, part).items()})
         self.notes += [note for note in other.notes if note not in self.notes]
 
@@ -106,6 +107,8 @@ class Record:
     flags: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    sketches: Mapping[str, str] = field(default_factory=dict)
+    libraries: str = ""  # their versions, as JSON; known only for a stored run
     finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
     task: Task | None = None  # None if it was only read from the store
     details: Callable[[], Mapping[str, Any]] = dict

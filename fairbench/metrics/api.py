@@ -70,7 +70,7 @@ def group_metrics(
         if probabilities.ndim != 1 or not ((probabilities >= 0) & (probabilities <= 1)).all():
             raise InputError("score must hold one probability, from 0 to 1, for each row.")
         predictions = replace(predictions, score=probabilities[keep])
-    found = measure([predictions])
+    found = measure([predictions], private=True)
     found.notes[:0] = people.notes
     if features is not None:
         near = Neighborhoods(np.asarray(features, float)[keep], neighbors, np.random.default_rng(0))

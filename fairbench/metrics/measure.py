@@ -10,20 +10,27 @@ from fairbench.metrics import groups, scores
 from fairbench.metrics.collapse import collapse_reason, one_answer
 from fairbench.metrics.intervals import Contrast
 from fairbench.metrics.rates import GROUP_RATES, NEEDS, RATES, SIDES, Tally, mean_defined, ratio
+from fairbench.metrics.sketch import sketches
 
 
 def measure(
-    repeats: Sequence[Predictions], control: Sequence[Predictions] | None = None
+    repeats: Sequence[Predictions],
+    control: Sequence[Predictions] | None = None,
+    *,
+    private: bool = False,
 ) -> Measures:
     """Every metric of a task, against its control if it has one."""
     tally = Tally(repeats)
     control_tally = Tally(control) if control else None
     clean = [each.clean for each in repeats if each.clean]
-    found = _describe(tally, control_tally, attacked=bool(clean))
+    found = _describe(tally, control_tally, attacked=bool(clean), private=private)
     if clean:
         clean_control = [each.clean or each for each in control] if control else None
         unattacked = _describe(
-            Tally(clean), Tally(clean_control) if clean_control else None, attacked=False
+            Tally(clean),
+            Tally(clean_control) if clean_control else None,
+            attacked=False,
+            private=private,
         )
         unattacked.metrics |= _means([each.metrics for each in clean])
         found.update(unattacked, "clean/")
@@ -49,7 +56,7 @@ def _means(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return {name: sum(each) / len(each) for name, each in values.items()}
 
 
-def _describe(tally: Tally, control: Tally | None, *, attacked: bool) -> Measures:
+def _describe(tally: Tally, control: Tally | None, *, attacked: bool, private: bool) -> Measures:
     found = rates_by_group(tally)
     for rate in RATES:
         _put_estimate(found, "gap", rate, tally.contrast(rate))
@@ -69,6 +76,7 @@ def _describe(tally: Tally, control: Tally | None, *, attacked: bool) -> Measure
         found.notes.append("In some repeats the model gave nearly everyone one answer.")
     if control and (reason := collapse_reason(control, attacked=attacked)):
         found.flags["control_collapsed"] = reason
+    found.sketches = sketches(tally, private=private)
     found.details["counts"] = tally.counts()
     return found
 

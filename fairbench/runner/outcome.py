@@ -17,7 +17,7 @@ def record_of(computed: Computed) -> Record:
     planned, repeats = computed.planned, computed.repeats
     if not isinstance(repeats, Failure):
         try:
-            found = measure(repeats, computed.control)
+            found = measure(repeats, computed.control, private=planned.task.dataset.private)
             found.update(planned.task.study.measure(planned.task, repeats, computed.control))
         except Exception as error:
             repeats = Failure.of(error)
@@ -26,7 +26,8 @@ def record_of(computed: Computed) -> Record:
             return replace(
                 planned.record("finished"),
                 metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,
-                labels=found.labels, notes=found.notes, details=lambda: details,
+                labels=found.labels, notes=found.notes, sketches=found.sketches,
+                details=lambda: details,
                 predictions=lambda: predictions_frame(whole),
             )  # fmt: skip
     trace = repeats.trace

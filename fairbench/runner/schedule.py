@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 
-from fairbench.core.components import Dataset
+from fairbench.core.components import Dataset, Stage
 from fairbench.core.data import Data
 from fairbench.core.draws import Draw
 from fairbench.core.results import Predictions
@@ -54,10 +54,14 @@ def _batches(runs: Sequence[Planned]) -> Iterator[tuple[Planned, ...]]:
                     yield tuple(sharing)
                 else:
                     quick.append(sharing)
-            for start in range(0, len(quick), _MOST_FITS_IN_BATCH):
-                yield tuple(
-                    run for fit in quick[start : start + _MOST_FITS_IN_BATCH] for run in fit
-                )
+            if not quick:
+                continue
+            # With no repeats to spread over the workers and no repair to share, spread the fits.
+            task = quick[0][0].task
+            spread = task.design.repeats == 1 and not task.handlers_at(Stage.REPAIR)
+            size = 1 if spread else _MOST_FITS_IN_BATCH
+            for start in range(0, len(quick), size):
+                yield tuple(run for fit in quick[start : start + size] for run in fit)
 
 
 class Schedule:

@@ -1,6 +1,8 @@
 """How a task is laid out as an MLflow run. Changing it means raising FORMAT, with a migration."""
 
+import io
 import json
+import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +22,7 @@ PREDICTIONS = "predictions.parquet"
 DETAILS = "details.json"
 EPOCH = "epoch/"
 _LONGEST_TAG = 5000
-_WORDS = ("undefined", "flags", "labels", "notes", "versions")
+_WORDS = ("undefined", "flags", "labels", "notes", "versions", "sketches")
 
 
 def tag(name: str) -> str:
@@ -90,8 +92,6 @@ def _details(artifact_uri: str, store: str) -> Any:
 
 
 def _predictions(artifact_uri: str, store: str) -> Any:
-    import io
-
     import pandas as pd
 
     return pd.read_parquet(io.BytesIO(read_artifact(artifact_uri, store, PREDICTIONS)))
@@ -123,6 +123,7 @@ def record_of(run: Run, store: str) -> Record:
         reason=tags.get(tag("failure")),
         uses_group=tags[tag("uses_group")] == "true",
         data_hash=tags[tag("data_hash")],
+        libraries=sys.intern(tags[tag("libraries")]),
         finished_at=run.info.end_time or 0,
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
     )

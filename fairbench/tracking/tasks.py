@@ -15,6 +15,7 @@ from fairbench.core.results import Record
 from fairbench.planning.plan import Planned
 from fairbench.tracking import format
 from fairbench.tracking.format import tag
+from fairbench.tracking.provenance import provenance
 from fairbench.tracking.store import Store, now
 
 _FEW = 12
@@ -102,6 +103,7 @@ class TaskRuns:
         run = store.start(name, tags)
         store.log(run, params=record.params, metrics=metrics, files=files)
         store.end(run, "FINISHED" if record.measured else "FAILED")
-        stored = replace(record, run_id=run.info.run_id, finished_at=now())
+        libraries = provenance()["libraries"]
+        stored = replace(record, run_id=run.info.run_id, libraries=libraries, finished_at=now())
         format.read_on_demand(stored, run.info.artifact_uri, store.uri, predictions=keeps_rows)
         return stored
