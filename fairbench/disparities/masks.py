@@ -99,7 +99,7 @@ def best_predictors(train: Rows) -> list[int]:
             codes = values.astype(np.intp)
             sizes, sums = np.bincount(codes), np.bincount(codes, label)
             explained = (sums[sizes > 0] ** 2 / sizes[sizes > 0]).sum()
-            terms = np.count_nonzero(sizes)
+            terms = int(np.count_nonzero(sizes))
         else:
             values = values - values.mean()
             explained, terms = (values @ label) ** 2 / (values @ values), 2

@@ -1,13 +1,13 @@
 """What a grid of the missing-values study shows about the cause of an induced gap."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
-from fairbench.metrics.multiplicity import ALPHA, holm
+from fairbench.metrics.multiplicity import standing_out, tested
 
 _MOST_NAMED = 4
 
@@ -17,30 +17,52 @@ class _Effect:
     """One induced gap."""
 
     record: Record
-    rate: str
+    metric: str
     task: str  # its name, which is the same against either control
     found: bool  # beyond noise, allowing for the number of comparisons
 
     @property
+    def rate(self) -> str:
+        return self.metric.rpartition("/")[2]
+
+    @property
     def points(self) -> float:
-        return 100 * self.record.metrics[f"induced/{self.rate}"]
+        return 100 * self.record.metrics[self.metric]
+
+    def at_equal_rates(self, effects: "_ByKey") -> "_Effect | None":
+        """The same gap of this task's equal-rates control, against complete data."""
+        return effects.get((self.record.control_key or "", self.metric))
 
     def __str__(self) -> str:
-        return _with_reach(self.record, f"induced/{self.rate}") + ("*" if self.found else " ")
+        return _with_reach(self.record, self.metric) + ("*" if self.found else " ")
+
+
+_ByKey = Mapping[tuple[str, str], _Effect]  # a record's key, and a metric
+
+
+def _signed(points: float) -> str:
+    return f"{points:+.1f}" if round(points, 1) else "0.0"
 
 
 def _with_reach(record: Record, name: str) -> str:
     value, low, high = (100 * record.metrics[name + end] for end in ("", "_low", "_high"))
-    return f"{round(value, 1) + 0.0:+.1f} ±{max(high - value, value - low):.1f}"
+    return f"{_signed(value)} ±{max(high - value, value - low):.1f}"
 
 
 def conclude(records: Sequence[Record], rates: Sequence[str]) -> Conclusion:
     names = task_names([replace(each, params={**each.params, "control": None}) for each in records])
-    effects = _effects(records, rates, names)
+    candidates = tested(records, rates)
+    found = {(record.key, metric) for record, metric in standing_out(candidates)}
+    effects = {
+        (record.key, metric): _Effect(
+            record, metric, names[record.key], (record.key, metric) in found
+        )
+        for record, metric in candidates
+    }
     complete, equal = (
         [
             effect
-            for effect in effects
+            for effect in effects.values()
             if not effect.record.is_control
             and effect.record.params["disparity"] == "missing"
             and effect.record.params["control"] == control
@@ -56,26 +78,9 @@ def conclude(records: Sequence[Record], rates: Sequence[str]) -> Conclusion:
         ),
     }
     return Conclusion(
-        _blame(complete, equal), tables={title: rows for title, rows in tables.items() if rows}
+        _blame(complete, equal, effects),
+        tables={title: rows for title, rows in tables.items() if rows},
     )
-
-
-def _effects(
-    records: Sequence[Record], rates: Sequence[str], names: dict[str, str]
-) -> list[_Effect]:
-    """Every comparison between two working models, corrected as one family."""
-    tested = [
-        (record, rate)
-        for record in records
-        for rate in rates
-        if f"induced/{rate}_p" in record.metrics
-        and not record.flags.keys() & {"collapsed", "control_collapsed"}
-    ]
-    adjusted = holm([record.metrics[f"induced/{rate}_p"] for record, rate in tested])
-    return [
-        _Effect(record, rate, names[record.key], bool(p < ALPHA))
-        for (record, rate), p in zip(tested, adjusted, strict=True)
-    ]
 
 
 def _listed(effects: Sequence[_Effect]) -> str:
@@ -88,7 +93,7 @@ def _listed(effects: Sequence[_Effect]) -> str:
     return ", ".join(list(largest.values())[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
-def _blame(complete: Sequence[_Effect], equal: Sequence[_Effect]) -> list[str]:
+def _blame(complete: Sequence[_Effect], equal: Sequence[_Effect], effects: _ByKey) -> list[str]:
     moved = [effect for effect in complete if effect.found]
     if not equal:
         untested = (
@@ -101,35 +106,38 @@ def _blame(complete: Sequence[_Effect], equal: Sequence[_Effect]) -> list[str]:
     if not equal:
         return ["One repeat is one mask, so it cannot show whether the disparity is to blame."]
     blamed = [effect for effect in equal if effect.found]
-    if not blamed:
-        return [
-            "The disparity cannot be blamed on this evidence: no gap can be told from that with "
-            "as many missing values spread evenly."
-        ]
     sentences = [
         "The disparity itself moves the gap, against as many missing values spread evenly, with "
         f"{_listed(blamed)}."
+        if blamed
+        else "The disparity cannot be blamed on this evidence: no gap can be told from that with "
+        "as many missing values spread evenly."
     ]
     unblamed = {effect.task for effect in equal} - {effect.task for effect in blamed}
-    if others := [effect for effect in moved if effect.task in unblamed]:
+    if blamed and (others := [effect for effect in moved if effect.task in unblamed]):
+        sentences.append(f"It cannot be blamed for the change with {_listed(others)}.")
+    surviving = [
+        replace(even, task=effect.task)
+        for effect in equal
+        if (even := effect.at_equal_rates(effects)) and even.found
+    ]
+    if surviving:
         sentences.append(
-            f"The gap also moves from complete data with {_listed(others)}, but there the "
-            "disparity cannot be blamed: equal rates give the same gaps, within noise."
+            f"Missing values as such, at equal rates, move the gap with {_listed(surviving)}."
         )
     return sentences
 
 
 def _causes(
-    complete: Sequence[_Effect], equal: Sequence[_Effect], effects: Sequence[_Effect]
+    complete: Sequence[_Effect], equal: Sequence[_Effect], effects: _ByKey
 ) -> list[dict[str, Any]]:
     """For each gap that moved: the total, and the two parts that add up to it."""
-    of_disparity = {(effect.task, effect.rate): effect for effect in equal}
-    by_key = {(effect.record.key, effect.rate): effect for effect in effects}
+    of_disparity = {(effect.task, effect.metric): effect for effect in equal}
     rows = []
     for total in complete:
-        part = of_disparity.get((total.task, total.rate))
+        part = of_disparity.get((total.task, total.metric))
         if part and (total.found or part.found):
-            even = by_key.get((part.record.control_key or "", total.rate))
+            even = part.at_equal_rates(effects)
             rows.append(
                 {
                     "task": total.task,
@@ -151,6 +159,6 @@ def _predictions(
         if not record.is_control and all(f"theory/gap/{rate}" in metrics for rate in rates):
             rows[name] = {"task": name}
             for rate in rates:
-                predicted = round(100 * metrics[f"theory/gap/{rate}"], 1) + 0.0
-                rows[name][rate] = f"{predicted:+.1f} ({_with_reach(record, f'gap/{rate}')})"
+                predicted = _signed(100 * metrics[f"theory/gap/{rate}"])
+                rows[name][rate] = f"{predicted} ({_with_reach(record, f'gap/{rate}')})"
     return list(rows.values())

@@ -90,8 +90,9 @@ def test_the_disparity_is_not_blamed_without_that_evidence():
     options |= {"rate_privileged": 0.7, "rate_unprivileged": 0.7}
     (sentence,) = run(**options).conclusion.sentences
     assert "control=complete,equal_rates tests" in sentence
-    (sentence,) = run(control="complete,equal_rates", **options).conclusion.sentences
-    assert "cannot be blamed" in sentence
+    blame, rest = run(control="complete,equal_rates", **options).conclusion.sentences
+    assert "cannot be blamed" in blame
+    assert "Missing values as such, at equal rates, move the gap" in rest
 
 
 def test_shifts_and_turnover_equal_a_count_by_pandas():

@@ -78,9 +78,8 @@ def _boundary(axes: Axes, record: Record, base_rate: float, number: int, name: s
         for moment in Moments._fields
     ]
     learned = Moments(*np.vectorize(record.metrics.get)(names))
-    steps = np.column_stack(
-        [np.linspace(*ends, 120) for ends in (axes.get_xlim(), axes.get_ylim())]
-    )
+    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    steps = np.linspace(low, high, 120)
     first, second = log_odds_terms(steps, learned).T
     log_odds = first + second[:, None] + np.log(base_rate / (1 - base_rate))
     color = ("#000000", *COLORS[2:4], *COLORS[5:])[number]
