@@ -1,7 +1,8 @@
 """Each group's own best model on all features: feature disparity as definition 3.1.1 has it."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
+from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -23,8 +24,9 @@ from fairbench.studies.diagnosis import (
 from fairbench.studies.fold_auc import count_table, ordered_auc
 
 CANDIDATES = ("logistic", "nb", "boosting")
-MOST_ROWS = 5_000  # of each label in each group, to train on
+_MOST_ROWS = 10_000  # of each group, to train on
 _FOLDS = 5
+_FEW_ROWS, _ROUNDS = 500, 3  # with few rows the luck of the folds matters, so they are redrawn
 _MOST_TEST_ROWS = 20_000  # in each fold
 # Folds share training rows. With no signal, that doubles the variance which test rows explain.
 _SHARED_TRAINING = 2
@@ -51,29 +53,41 @@ def best_models(rows: Rows, draw: Draw) -> BestModels:
     with threadpool_limits(1):
         for members, own in zip((rows.privileged, ~rows.privileged), counts, strict=True):
             group, sizes = rows.take(members), _within_limit(own)
-            accuracy, area, name = _best(group, sizes / own, draw)
+            whole = _best(group, sizes / own, draw)
             same = np.array_equal(sizes, matched)
-            sides.append(
-                (accuracy, area, area if same else _best(group, matched / own, draw)[1], name)
-            )
-    privileged, unprivileged = sides
+            sides.append((whole, whole if same else _best(group, matched / own, draw)))
+    (privileged, privileged_matched), (unprivileged, unprivileged_matched) = sides
     freedom = float(counts.min() - 1)
     return BestModels(
-        Difference.of(privileged[0], unprivileged[0], freedom),
-        Difference.of(privileged[1], unprivileged[1], freedom),
-        Difference.of(privileged[2], unprivileged[2], freedom),
-        (privileged[3], unprivileged[3]),
+        Difference.of(privileged.accuracy, unprivileged.accuracy, freedom),
+        Difference.of(privileged.auc, unprivileged.auc, freedom),
+        Difference.of(privileged_matched.auc, unprivileged_matched.auc, freedom),
+        (privileged.name, unprivileged.name),
     )
 
 
 def _within_limit(counts: Array) -> Array:
-    return counts * min(1, 2 * MOST_ROWS / counts.sum())
+    return counts * min(1, _MOST_ROWS / counts.sum())
 
 
-def _best(rows: Rows, kept: Array, draw: Draw) -> tuple[Measured, Measured, str]:
-    """Accuracy, AUC and name of the best model trained on the share `kept` of each label."""
-    fold = stratified_folds(rows.y, _FOLDS, draw.integer("diagnosis"))
-    rng = draw.rng("best models")
+class _Best(NamedTuple):
+    accuracy: Measured
+    auc: Measured
+    name: str
+
+
+def _best(rows: Rows, kept: Array, draw: Draw) -> _Best:
+    """The best model trained on the share `kept` of each label."""
+    few = np.bincount(rows.y) @ kept < _FEW_ROWS
+    rounds = [_one_round(rows, kept, draw, number) for number in range(_ROUNDS if few else 1)]
+    accuracy, area, names = zip(*rounds, strict=True)
+    # Rounds reuse the same people, so their mean keeps the variance of one.
+    return _Best(tuple(np.mean(accuracy, axis=0)), tuple(np.mean(area, axis=0)), mode(names))
+
+
+def _one_round(rows: Rows, kept: Array, draw: Draw, turn: int) -> _Best:
+    fold = stratified_folds(rows.y, _FOLDS, draw.integer(f"best models/folds/{turn}"))
+    rng = draw.rng(f"best models/{turn}")
     answers, ranks = [], []
     for number in range(_FOLDS):
         held = fold == number
@@ -92,10 +106,10 @@ def _best(rows: Rows, kept: Array, draw: Draw) -> tuple[Measured, Measured, str]
 
     folds = np.arange(_FOLDS)
     by_accuracy = _chosen_by_others(right[..., 1].sum(axis=-1))
-    accuracy, variance = accuracies(right[folds, by_accuracy])[0]
-    areas, area_variance = ordered_auc(ranked[folds, _chosen_by_others(ordered_auc(ranked)[0])])
-    name = CANDIDATES[Counter(by_accuracy.tolist()).most_common(1)[0][0]]
-    return (accuracy, variance), (float(areas.mean()), _SHARED_TRAINING * area_variance), name
+    accuracy = accuracies(right[folds, by_accuracy])[0]
+    areas, variance = ordered_auc(ranked[folds, _chosen_by_others(ordered_auc(ranked)[0])])
+    name = CANDIDATES[mode(by_accuracy.tolist())]
+    return _Best(accuracy, (float(areas.mean()), _SHARED_TRAINING * variance), name)
 
 
 def _sample(rows: Rows, among: Array, shares: Array, rng: np.random.Generator) -> Rows:
