@@ -1,6 +1,7 @@
 """Intervals for a gap, or a difference of gaps, over repeats that reuse the same people."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -9,6 +10,15 @@ from fairbench.core.data import Array
 
 # Nadeau and Bengio's weight for an 80/20 split, applied only to what testing does not explain.
 _SHARED_TRAINING = 0.25
+
+
+def variances(between: Any, covariance: Any, squares: Any, reusing: int, unseen: Any) -> Any:
+    """The variance of a mean that its repeats show, and the whole. Takes numbers or arrays.
+
+    `reusing` counts the repeats if people come again, for then training rows do too; else it is 0.
+    """
+    between = between + _SHARED_TRAINING * reusing * np.maximum(between - squares, 0)
+    return between, between + np.maximum(covariance, 0) + unseen
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,8 @@ class Contrast:
             between = deviation**2 / repeats
             # The covariance between repeats that comes from testing the same person again.
             by_person = np.bincount(self.person, influence) ** 2 - squares
-            if len(squares) < len(self.person):  # people come again, so training rows do too
-                from_training = deviation**2 - repeats * squares.sum()
-                between += _SHARED_TRAINING * max(0.0, from_training)
-        variance = between + max(0.0, by_person.sum()) + self.unseen
+        reusing = repeats if len(squares) < len(self.person) else 0
+        between, variance = variances(between, by_person.sum(), squares.sum(), reusing, self.unseen)
         doubt = between**2 / max(repeats - 1, 1) + (by_person**2).sum() / 2
         freedom = max(variance**2 / doubt, 1.0) if doubt > 0 else np.inf
         return Estimate(

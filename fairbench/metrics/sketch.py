@@ -14,7 +14,7 @@ import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.draws import Draw
-from fairbench.metrics.intervals import _SHARED_TRAINING, Contrast
+from fairbench.metrics.intervals import Contrast, variances
 from fairbench.metrics.rates import RATES, Tally
 
 _MOST_BLOCKS = 25
@@ -101,8 +101,8 @@ def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple
         return np.maximum([own - shared, own + shared], 0)
 
     between, by_person, by_answer = map(squares, parts)
-    between += _SHARED_TRAINING * reusing * np.maximum(between - by_answer, 0)
-    variance = between + np.maximum(by_person - by_answer, 0) + unseen[:, 0, 0] ** 2
+    floor = unseen[:, 0, 0] ** 2
+    between, variance = variances(between, by_person - by_answer, by_answer, reusing, floor)
     # Buckets only estimate the sums of squares, which costs degrees of freedom too.
     doubt = between**2 / max(blocks - 1, 1) + (by_person**2 + by_answer**2) / buckets
     return np.sqrt(variance), np.clip(variance**2 / (doubt + 1e-300), 1, 1e6)

@@ -1,0 +1,104 @@
+"""`fairbench leaderboard`."""
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fairbench.cli import options
+from fairbench.core.draws import digest
+from fairbench.leaderboard import Leaderboard, stored_records
+from fairbench.leaderboard.facts import KINDS
+from fairbench.leaderboard.outputs import FORMATS, Outputs
+from fairbench.leaderboard.question import ask
+from fairbench.metrics.rates import RATES
+from fairbench.planning.catalog import declarations
+
+if TYPE_CHECKING:
+    from fairbench.tracking.store import Store
+
+
+def _leaderboard(format: str | None, out: str, figure: str, bundle: str, **values: Any) -> None:
+    outputs = Outputs.checked(format, out, figure, bundle)
+    question = ask(**options.given(values))
+
+    from fairbench.tracking.store import Store
+
+    launched = bool(os.environ.get("MLFLOW_RUN_ID"))
+    store = Store(write=launched)
+    board = Leaderboard(stored_records(store, question), question, outputs.format)
+    files = board.write(outputs)
+    text = files[outputs.out] if outputs.out else board.render(outputs.format)
+    if not outputs.out:
+        click.echo(text, nl=False)
+    for path in filter(None, (outputs.out, outputs.figure, outputs.bundle)):
+        click.echo(f"Wrote {os.path.abspath(path)}", err=True)
+    if launched:
+        logged = {f"leaderboard{FORMATS[outputs.format][0]}": text}
+        for path, content in files.items():
+            if outputs.bundle and path.is_relative_to(outputs.bundle):
+                logged[f"bundle/{path.relative_to(outputs.bundle).as_posix()}"] = content
+            elif path != outputs.out:
+                logged[path.name] = content
+        _log(store, question.options(), logged)
+
+
+def _log(store: "Store", asked: Mapping[str, str], files: Mapping[str, bytes | str]) -> None:
+    """To the run that `mlflow run` made."""
+    from fairbench.tracking.parent import ParentRun
+
+    key = digest("leaderboard", asked)
+    with ParentRun(store, "leaderboard", "leaderboard", key, asked).open() as run:
+        run.log(files=files)
+
+
+command = click.Command(
+    "leaderboard",
+    callback=_leaderboard,
+    help="Rank the methods in the store; nothing is trained.\n\n"
+    "Each setting (data, disparity, attack, protocol, control, seed, …) has a table of its own. "
+    "Methods that a paired test cannot tell apart share a rank. Any parameter of `fairbench run` "
+    "is a filter too, as in --rate-unprivileged 0.4 or --protocol thesis.",
+    params=[
+        *(
+            click.Option([f"--{kind}"], metavar="NAMES", help=f"Only runs with this {kind}.")
+            for kind in KINDS
+        ),
+        click.Option(
+            ["--by"],
+            metavar="NAMES",
+            help="What to rank: handler, classifier, both (handler,classifier), another axis or a "
+            "parameter.  [default: handler, or classifier if no run has a handler]",
+        ),
+        click.Option(
+            ["--metric"],
+            metavar="RATE",
+            help=f"Whose gap: {', '.join(RATES)}; clean/RATE is without the attack.  "
+            "[default: the study's first]",
+        ),
+        click.Option(
+            ["--rank"],
+            metavar="induced|gap",
+            help="Rank by the size of the induced gap, or of the gap that is left.  "
+            "[default: induced for repairs, gap for interventions and defenses]",
+        ),
+        options.switch("--older-versions", "Rank earlier versions of a component too."),
+        click.Option(
+            ["--format"],
+            metavar="|".join(FORMATS),
+            help="[default: by the ending of --out, or else markdown]",
+        ),
+        click.Option(["--out"], metavar="FILE", help="Write the tables here, not to stdout."),
+        click.Option(
+            ["--figure"], metavar="FILE", help="Plot accuracy against the gap, as .pdf or .png."
+        ),
+        click.Option(
+            ["--bundle"],
+            metavar="DIR",
+            help="Write every format, the figures, per-repeat results, versions, citations and "
+            "a suite that runs it all again.",
+        ),
+        *(click.Option([f"--{name.replace('_', '-')}"], hidden=True) for name in declarations()),
+    ],
+)

@@ -1,0 +1,132 @@
+"""Accuracy against the size of the gap, with the Pareto front."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from fairbench.leaderboard.across import Across
+from fairbench.leaderboard.captions import quantity
+from fairbench.leaderboard.tables import Table
+from fairbench.reports.figures.style import COLORS, MARKERS, literal, panels
+
+_PANEL = (3.1, 2.6)
+_FRONT = {"color": "#555555", "linewidth": 1.1, "linestyle": "--"}
+_MOST_IN_LEGEND = 2 * len(MARKERS)  # filled, then hollow: no two look alike in grey
+
+
+@dataclass(frozen=True)
+class Point:
+    """In percentage points."""
+
+    name: str
+    size: float
+    accuracy: float
+    reach: float = 0.0
+
+
+def pareto_front(points: Sequence[Point]) -> list[Point]:
+    """Those for which no other has a gap as small and an accuracy as high, by rising gap."""
+    front: list[Point] = []
+    for point in sorted(points, key=lambda each: (each.size, -each.accuracy)):
+        last = front[-1] if front else None
+        if (
+            not last
+            or point.accuracy > last.accuracy
+            or (point.size == last.size and point.accuracy == last.accuracy)
+        ):
+            front.append(point)
+    return front
+
+
+def figures(tables: Sequence[Table], summaries: Sequence[Across]) -> Iterator[tuple[str, Figure]]:
+    """One for each summary across data sets, and one for each table that is in none."""
+    for summary in summaries:
+        accuracy = f"{summary.tables[0].measure.prefix}accuracy"
+        means = [Point(s.name, 100 * s.size, 100 * s.mean(accuracy)) for s in summary.standings]
+        each = dict(zip(summary.columns, map(_points, summary.tables), strict=True))
+        yield summary.title, _draw({"Mean over data sets": means, **each}, summary.tables[0])
+    summarized = {table for summary in summaries for table in summary.tables}
+    for table in tables:
+        if table.entries and table not in summarized:
+            yield (
+                f"{table.setting['study']}: {table.title}",
+                _draw({table.title: _points(table)}, table),
+            )
+
+
+def _points(table: Table) -> list[Point]:
+    accuracy = f"{table.measure.prefix}accuracy"
+    return [
+        Point(
+            entry.name, *(100 * (x or 0) for x in (entry.size, entry.mean(accuracy), entry.reach))
+        )
+        for entry in table.entries
+    ]
+
+
+def _looks(plots: Sequence[Sequence[Point]]) -> dict[str, dict[str, Any]]:
+    """Where there are too many to name, those on a front come first."""
+    names = [point.name for points in plots for point in points]
+    if len(set(names)) > _MOST_IN_LEGEND:
+        names = [point.name for points in plots for point in pareto_front(points)] + names
+    return {
+        name: {
+            "color": COLORS[number % len(COLORS)],
+            "marker": MARKERS[number % len(MARKERS)],
+            "markersize": 8 if MARKERS[number % len(MARKERS)] == "*" else 6,
+            **({"markerfacecolor": "white"} if number >= len(MARKERS) else {}),
+        }
+        for number, name in enumerate(list(dict.fromkeys(names))[:_MOST_IN_LEGEND])
+    }
+
+
+def _draw(plots: dict[str, list[Point]], table: Table) -> Figure:
+    looks = _looks(list(plots.values()))
+    other = {"color": "#999999", "marker": ".", "markersize": 5}
+    columns = min(len(plots), 2 if len(plots) == 4 else 3)
+    rows = math.ceil(len(plots) / columns)
+    figure, grid = panels(rows, columns, _PANEL if len(plots) > 1 else (4.2, 3.4))
+    for axes in grid.flat[len(plots) :]:
+        axes.remove()
+    for axes, (title, points) in zip(grid.flat, plots.items(), strict=False):
+        front = pareto_front(points)
+        for point in points:
+            look = looks.get(point.name, other)
+            ends = max(point.size - point.reach, 0), point.size + point.reach
+            axes.hlines(point.accuracy, *ends, color=look["color"], linewidth=0.8, alpha=0.45)
+            axes.plot(point.size, point.accuracy, linestyle="none", zorder=3, clip_on=False, **look)
+        path = [point.size for point in front], [point.accuracy for point in front]
+        axes.step(*path, where="post", **_FRONT)
+        axes.plot(*path, "o", ms=12, mfc="none", mec=_FRONT["color"], mew=0.8, clip_on=False)
+        axes.set_title(literal(textwrap.fill(title, 40)), fontsize=10)
+        axes.set_xlim(left=0)
+        axes.margins(y=0.12)
+        axes.ticklabel_format(useOffset=False)
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.tick_params(labelsize=8)
+
+    keys = {name: Line2D([], [], linestyle="none", **look) for name, look in looks.items()}
+    if any(point.name not in looks for points in plots.values() for point in points):
+        keys["others"] = Line2D([], [], linestyle="none", **other)
+    keys["Pareto front"] = Line2D([], [], marker="o", ms=10, mfc="none", mew=0.8, **_FRONT)
+    keys["95% interval"] = Line2D([], [], color="#999999", linewidth=0.8)
+    labels = [literal(textwrap.fill(name, 28)) for name in keys]
+    width, height = figure.get_size_inches()
+    lines = sum(label.count("\n") + 1.5 for label in labels)
+    figure.set_size_inches(
+        width + 0.8 + 0.07 * min(max(map(len, labels)), 28), max(height, 0.13 * lines + 0.4)
+    )
+    figure.legend(keys.values(), labels, loc="outside right center", frameon=False, fontsize=9)
+    figure.supxlabel(
+        f"Size of the {quantity(table.measure)} (points; smaller is better)", fontsize=10
+    )
+    attacked = table.setting.get("attack", "none") != "none" and not table.measure.prefix
+    figure.supylabel(f"Accuracy{' under attack' * attacked} (%)", fontsize=10)
+    return figure

@@ -1,0 +1,26 @@
+"""One offline HTML file that sorts and filters."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from importlib import resources
+
+from jinja2 import Environment, StrictUndefined
+from matplotlib.figure import Figure
+
+from fairbench.leaderboard.sheets import Sheet, shared_legend
+from fairbench.reports.figures.style import render
+
+
+def page(sheets: Sequence[Sheet], figures: Iterable[tuple[str, Figure]], *, more: bool) -> str:
+    """`more` says that there are figures beyond these."""
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    pictures = [(title, base64.b64encode(render(each)).decode()) for title, each in figures]
+    return (
+        environment.from_string(template).render(
+            sheets=sheets, legend=shared_legend(sheets), pictures=pictures, more=more
+        )
+        + "\n"
+    )

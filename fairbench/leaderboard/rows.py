@@ -1,0 +1,70 @@
+"""A leaderboard as flat rows, for JSON, CSV and data frames."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fairbench.leaderboard.facts import METHODS
+from fairbench.leaderboard.tables import Entry, Table
+from fairbench.metrics.rates import RATES
+
+_METRICS = (
+    "accuracy",
+    "balanced_accuracy",
+    "auc",
+    *(
+        name
+        for rate in RATES
+        for name in (
+            *(
+                f"{kind}/{rate}{end}"
+                for kind in ("gap", "induced")
+                for end in ("", "_low", "_high")
+            ),
+            f"amplification/{rate}",
+        )
+    ),
+)
+
+
+def rows_of(tables: Sequence[Table]) -> Iterator[dict[str, Any]]:
+    """Each table's entries, best first; then, with no rank, all that are listed apart."""
+    for part in ("entries", "apart"):
+        for table in tables:
+            for entry in getattr(table, part):
+                yield _row(table, entry)
+
+
+def _row(table: Table, entry: Entry) -> dict[str, Any]:
+    facts = dict(entry.facts)
+    if entry.runs[0].older:  # so that no reader takes it for the current one
+        facts |= {name: facts.get(f"{name}_version", facts[name]) for name in table.by}
+    params = [run.record.params for run in entry.runs]
+    size, reach = entry.size, entry.reach
+    row = {
+        "rank": entry.rank,
+        **{name: facts[name] for name in table.by},
+        "name": entry.name,
+        "table": table.title,
+        "status": entry.status,
+        "ranked_by": table.measure.name,
+        "size": size,
+        "size_low": None if size is None or reach is None else max(size - reach, 0.0),
+        "size_high": None if size is None or reach is None else size + reach,
+        "mean_rank": entry.mean_rank,
+        "repeats": entry.repeats,
+    }
+    means = ((name, entry.mean(name)) for name in (table.measure.prefix + m for m in _METRICS))
+    row |= {name: value for name, value in means if value is not None}
+    others = {
+        kind: ", ".join(dict.fromkeys(str(each[kind]) for each in params)) for kind in METHODS
+    }
+    rest = {
+        "reason": entry.reason,
+        "beaten_by": entry.beaten_by,
+        "paired": table.is_paired,
+        "uses_group": entry.uses_group,
+        "flags": sorted({flag for run in entry.runs for flag in run.record.flags}),
+        "run_ids": [run.record.run_id for run in entry.runs if run.record.run_id],
+    }
+    described = table.setting | others | facts | rest
+    return row | {name: value for name, value in described.items() if name not in row}

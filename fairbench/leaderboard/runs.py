@@ -1,0 +1,147 @@
+"""Each run's place: the entry that it stands for, and the setting in which it competes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from fairbench.core.errors import InputError
+from fairbench.core.results import Record
+from fairbench.leaderboard.facts import (
+    KINDS,
+    MARKS,
+    METHODS,
+    Facts,
+    built_in,
+    facts_of,
+    links,
+    owners,
+    shape_of,
+)
+from fairbench.leaderboard.question import Question, matcher, select
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Run:
+    record: Record
+    control: Record | None
+    by: tuple[str, ...]
+    entry: Facts  # what is ranked
+    cell: Facts  # what an entry is averaged over: the other of handler and classifier
+    setting: Facts  # all the rest, which must be equal within a table
+    older: bool  # the entry is not the current version of its component
+
+    @property
+    def owners(self) -> Mapping[str, frozenset[str]]:
+        return owners(*shape_of(facts_of(self.record)))
+
+
+def place(records: Sequence[Record], question: Question) -> list[Run]:
+    """The chosen tasks, and those controls that are a method in their own right."""
+    by_key = {record.key: record for record in records}
+    controls = {record.control_key for record in records}
+    older = _older_versions(records)
+    studies = defaultdict(list)
+    for record in select(records, question):
+        if not (record.is_control and record.key in controls):
+            studies[record.params["study"]].append(record)
+    axes = [matcher(name, wanted) for name, wanted in question.filters.items() if name in KINDS]
+
+    def placed(record: Record, by: tuple[str, ...]) -> Run:
+        return _placed(record, by_key.get(record.control_key or ""), by, older)
+
+    def of_study(tasks: list[Record]) -> Iterator[Run]:
+        by = question.by or _usual_axis(tasks)
+        runs = [placed(task, by) for task in tasks if all(name in task.params for name in by)]
+        yield from runs
+        for run in {(run.record.control_key, run.setting): run for run in runs}.values():
+            if (
+                (control := run.control)
+                and _same_conditions(run.record, control)
+                and all(name in control.params for name in by)
+                and all(matches(control) for matches in axes)
+            ):
+                yield replace(placed(control, by), setting=run.setting)
+
+    runs = [run for tasks in studies.values() for run in of_study(tasks)]
+    if not runs:
+        cause = f"has {' and '.join(question.by)}" if studies else "is more than a control"
+        raise InputError(f"None of the chosen runs {cause}.")
+    return runs
+
+
+def _usual_axis(tasks: Sequence[Record]) -> tuple[str, ...]:
+    handled = any(task.params["handler"] != "none" for task in tasks)
+    return ("handler",) if handled else ("classifier",)
+
+
+def _same_conditions(task: Record, control: Record) -> bool:
+    """Whether the control is the same task with another handler, as ordinary training is."""
+    if task.params["disparity"] != control.params["disparity"]:
+        return False
+    kinds = owners(*shape_of(task.params))
+    return task.data_hash == control.data_hash and all(
+        control.params.get(name) == value
+        for name, value in task.params.items()
+        if not kinds[name] & {"handler", "study"}
+    )
+
+
+def _placed(
+    record: Record, control: Record | None, by: tuple[str, ...], older: set[tuple[str, str]]
+) -> Run:
+    facts = facts_of(record)
+    entry, cell, setting = (
+        tuple((name, facts[name]) for name in names) for names in _roles(*shape_of(facts), by)
+    )
+    is_older = False
+    if older:
+        for kind, version in record.versions.items():
+            if any((kind, link) in older for link in links(kind, version)):
+                if kind in by:
+                    is_older = True
+                else:  # so that two versions of a classifier are never averaged
+                    setting += ((f"older_{kind}", version),)
+    return Run(record, control, by, entry, cell, setting, is_older)
+
+
+@cache
+def _roles(
+    labels: tuple[str, ...], names: tuple[str, ...], by: tuple[str, ...]
+) -> tuple[list[str], list[str], list[str]]:
+    """The facts of the entry, the cell and the setting. A parameter goes with its component."""
+    kinds = owners(labels, names)
+    ranked = {kind for name in by for kind in kinds[name]} - {"design", "study"}
+    entry, cell, setting = list(by), [], []
+    for name in sorted(set(names) - set(by)):
+        is_label = name in KINDS or (name in MARKS and name != "data_hash")
+        own = kinds[name] & (set(by) if is_label else ranked)
+        if own:
+            entry.append(name)
+        if rest := kinds[name] - own:
+            (cell if rest.issubset(METHODS) else setting).append(name)
+    return entry, cell, setting
+
+
+def _older_versions(records: Sequence[Record]) -> set[tuple[str, str]]:
+    """Built-in versions below the installed one, and users' methods run with other code since."""
+    last_run: dict[tuple[str, str], int] = defaultdict(int)
+    for record in records:
+        for key in record.versions.items():
+            last_run[key] = max(last_run[key], record.finished_at)
+    history: dict[tuple[str, str], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for (kind, chain), moment in last_run.items():
+        for version in links(kind, chain):
+            moments = history[kind, version.rpartition("@")[0]]
+            moments[version] = max(moments[version], moment)
+    older = set()
+    for (kind, label), moments in history.items():
+        installed = built_in(kind, label)
+        for version, moment in moments.items():
+            if installed:
+                is_older = int(version.rpartition("@")[2].partition(".")[0]) < installed.version
+            else:
+                is_older = kind in METHODS and moment < max(moments.values())
+            if is_older:
+                older.add((kind, version))
+    return older
