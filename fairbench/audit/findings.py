@@ -1,0 +1,305 @@
+"""Which of the audit's many numbers are findings, and in what order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from scipy.special import ndtri
+
+from fairbench.audit.profile import Profile, lacking, power_of
+from fairbench.audit.result import Alternative, Finding
+from fairbench.audit.study import RATES
+from fairbench.audit.trials import Outcome, repair_title
+from fairbench.audit.words import RATE_WORDS, Names, capital, joined, people
+from fairbench.core.data import Rows
+from fairbench.metrics.intervals import Estimate
+from fairbench.metrics.multiplicity import ALPHA, holm
+from fairbench.metrics.rates import SIDES
+
+K = TypeVar("K")
+
+MOST_FINDINGS = 5
+LEAST_SIZE = 0.01
+MOST_ACCURACY_LOST = 0.02
+# The chance of any false observed finding is ALPHA, shared among the five questions asked.
+_SHARES = {"feature": 0.42, "base_rate": 0.42, "model": 0.1, "missing": 0.04, "repair": 0.02}
+_POWER = 0.8
+_ACCURACY = "balanced_accuracy"
+_ERROR_RATES = ("selection_rate", "tpr", "fpr")
+_GAP_TITLES = {
+    "selection_rate": "The model selects {} less often",
+    "tpr": "The model more often overlooks qualified {}",
+    "fpr": "The model less often errs in favor of {}",
+    _ACCURACY: "The model is less accurate for {}",
+}
+
+
+def _standing_out(tests: Mapping[K, Estimate], share: float = 1) -> list[K]:
+    """The tests that pass Holm's correction and are large enough to matter, surest first."""
+    adjusted = dict(zip(tests, holm([each.p for each in tests.values()]), strict=True))
+    passed = [k for k in tests if adjusted[k] < ALPHA * share and abs(tests[k].value) >= LEAST_SIZE]
+    return sorted(passed, key=lambda key: -abs(tests[key].value) / max(tests[key].error, 1e-12))
+
+
+def _accuracy_first(keys: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Of all rates, balanced accuracy leaves the least doubt about who is harmed."""
+    return sorted(keys, key=lambda key: key[1] != _ACCURACY)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    rows: Rows
+    names: Names
+    profile: Profile
+    audited: Outcome
+    tried: Sequence[Outcome]
+
+    def findings(self) -> list[Finding]:
+        """Causes by size, the repair, the labels, the model's gaps, then what-ifs by size."""
+        if not self.audited.usable:
+            return list(self._base_rate())
+        missing, traced = self._missing()
+        causes = sorted([*missing, *self._feature(traced)], key=lambda each: -each.size)
+        observed = [*causes, *self._repair(), *self._base_rate(), *self._model_gap()]
+        return [*observed, *self._what_if()][:MOST_FINDINGS]
+
+    def detectable(self) -> dict[str, float]:
+        """The gap in each rate that four audits in five would report."""
+        tests = {"base_rate": (self.profile.base_rate.gap, _SHARES["base_rate"])}
+        gaps = self._gaps()
+        for rate in RATES if self.audited.usable else ():
+            if gap := self.audited.estimates.get(f"gap/{rate}"):
+                share = _SHARES["feature"] if rate == _ACCURACY else _SHARES["model"] / len(gaps)
+                tests[rate] = (gap, share)
+        return {
+            rate: max(LEAST_SIZE, gap.error * float(ndtri(1 - ALPHA * share / 2) + ndtri(_POWER)))
+            for rate, (gap, share) in tests.items()
+        }
+
+    def _harmed(self, gap: Estimate) -> str:
+        return people(self.names.side(privileged=gap.value < 0))
+
+    def _finding(
+        self, cause: str, rate: str, gap: Estimate, title: str, evidence: str,
+        columns: Sequence[str] = (),
+    ) -> Finding:  # fmt: skip
+        low, high = replace(gap, value=abs(gap.value)).interval()
+        best = self._best_choice("selection_rate" if rate == "base_rate" else rate)
+        return Finding(
+            "observed", cause, title, evidence, tuple(columns), self.names.side(gap.value < 0),
+            SIDES[gap.value < 0], rate, abs(gap.value), low, high, best,
+        )  # fmt: skip
+
+    def _missing(self) -> tuple[list[Finding], int | None]:
+        """The part of a gap that lies with people who lack values, and which columns those are."""
+        found, traced = self.audited.estimates, self.profile.traced()
+        blanks = {each.column: each for each in self.profile.missing}
+        tests = {
+            (index, rate): test
+            for index in range(len(traced))
+            for rate in (_ACCURACY, "tpr")
+            # If too few have the values to compare with, the whole gap is put down to them.
+            if (test := found.get(f"incomplete/{index}/{rate}"))
+            or (len(traced[index]) == 1 and (test := found.get(f"gap/{rate}")))
+        }
+        for index, rate in _accuracy_first(_standing_out(tests, _SHARES["missing"])):
+            gap = tests[index, rate]
+            columns = [name for name in traced[index] if blanks[name].gap.value * gap.value < 0]
+            if not columns:
+                continue
+            worst = blanks[columns[0]]
+            less, more = sorted((worst.privileged, worst.unprivileged))
+            evidence = (
+                f"{worst.column} is blank for {more:.0%} of them and {less:.0%} of the others. "
+            )
+            if complete := found.get(f"complete/{index}/{rate}"):
+                whole, rest = (g * _sign(gap) for g in (self.audited.gap(rate), complete.value))
+                evidence += (
+                    f"Their {RATE_WORDS[rate]} is {_behind(whole)} in all, and {_behind(rest)} "
+                    "among people with no such blank."
+                )
+            else:
+                evidence += "Too few have it to rule out other causes of this gap."
+            title = f"Blanks in {joined(columns)} hurt {self._harmed(gap)}"
+            return [self._finding("missing", rate, gap, title, evidence, columns)], index
+        return [], None
+
+    def _feature(self, traced: int | None) -> Iterator[Finding]:
+        """The gap in accuracy that blanks do not explain."""
+        name = "gap" if traced is None else f"complete/{traced}"
+        gap = self.audited.estimates.get(f"{name}/{_ACCURACY}")
+        if not gap or not _standing_out({name: gap}, _SHARES["feature"]):
+            return
+        power, rows = self.profile.power, self.rows
+        if traced is not None:
+            power = power_of(rows.take(~lacking(rows, self.profile.traced()[traced])[rows.row]))
+        weaker = [each for each in power if each.gap.value * gap.value > 0]
+        # The gap itself is established by now, so its direction is known and halves each p.
+        adjusted = holm([each.gap.p / 2 for each in weaker])
+        suspects = [each for each, p in zip(weaker, adjusted, strict=True) if p < ALPHA]
+        evidence = "" if traced is None else "This holds among people with no such blanks too. "
+        if not suspects:
+            title = _GAP_TITLES[_ACCURACY].format(self._harmed(gap))
+            evidence += "No single column stands out as the cause."
+            yield self._finding("accuracy", _ACCURACY, gap, title, evidence)
+            return
+        columns = [each.column for each in suspects]
+        less, more = sorted((suspects[0].privileged, suspects[0].unprivileged))
+        title = f"{columns[0]} says less about {self._harmed(gap)}, and the model is less accurate"
+        evidence += (
+            f"Used alone, {columns[0]} sorts good outcomes from bad ones {less:.0%} of the time "
+            f"for them and {more:.0%} for the others (50% is a coin toss)."
+        )
+        if columns[1:]:
+            evidence += f" Weaker for them too: {joined(columns[1:])}."
+        yield self._finding("feature", _ACCURACY, gap, f"{title} for them", evidence, columns)
+
+    def _repair(self) -> Iterator[Finding]:
+        """Whether another repair of the data's own blanks leaves a smaller gap."""
+        repairs = [each for each in self.tried if each.trial.kind == "repair" and each.usable]
+        for outcome, rate, change in self._changes(repairs, _SHARES["repair"]):
+            whole = self.audited.estimates[f"gap/{rate}"]
+            if (
+                self._growth(outcome, rate) <= -LEAST_SIZE
+                and whole.p < ALPHA
+                and self._keeps(outcome)
+            ):
+                gap = replace(change, value=-change.value)
+                own = repair_title(self.audited.trial.task.design.reference)
+                title = f"{capital(own)} hurts {self._harmed(gap)}"
+                evidence = f"The gap against them is this much smaller when {outcome.trial.title}."
+                columns = [each.column for each in self.profile.missing]
+                finding = self._finding("repair", rate, gap, title, evidence, columns)
+                yield replace(finding, alternative=self._best(self.audited, repairs, rate))
+                return
+
+    def _base_rate(self) -> Iterator[Finding]:
+        labels = self.profile.base_rate
+        if _standing_out({"labels": labels.gap}, _SHARES["base_rate"]):
+            less, more = sorted((labels.privileged, labels.unprivileged))
+            title = f"In the data itself, {self._harmed(labels.gap)} get the favorable outcome less"
+            evidence = (
+                f"{less:.1%} of them have {self.names.outcome()}, and {more:.1%} of the others. "
+                "This comes before any model, and the audit cannot tell whether it is justified."
+            )
+            if proxies := list(self.profile.proxies):
+                evidence += f" A model can tell the groups apart through {joined(proxies)}."
+            yield self._finding("base_rate", "base_rate", labels.gap, f"{title} often", evidence)
+
+    def _gaps(self) -> dict[str, Estimate]:
+        return {
+            name: gap
+            for name, gap in self.audited.estimates.items()
+            if name.startswith("group/") or name.removeprefix("gap/") in _ERROR_RATES
+        }
+
+    def _model_gap(self) -> Iterator[Finding]:
+        gaps = self._gaps()
+
+        def harms(name: str) -> bool:
+            scope, _, rate = name.rpartition("/")
+            # More false positives are a favor only if they come with more selection, not noise.
+            if rate == "fpr" and gaps[name].value * gaps[f"{scope}/selection_rate"].value <= 0:
+                return False
+            return scope == "gap" or gaps[name].value > 0
+
+        passed = list(filter(harms, _standing_out(gaps, _SHARES["model"])))
+        if not passed:
+            return
+        # The largest gap that is sure: a small group's noise should not put it first.
+        name = max(passed, key=lambda each: min(map(abs, gaps[each].interval())))
+        gap, (*scope, rate) = gaps[name], name.split("/")
+        harmed = (
+            self.names.one_group(int(scope[1])) if scope[1:] else self.names.side(gap.value < 0)
+        )
+        favored = self.audited.rate(f"{SIDES[gap.value > 0]}/{rate}")
+        evidence = (
+            f"Their {RATE_WORDS[rate]} is {favored - abs(gap.value):.1%}, against {favored:.1%} "
+            f"for {people(self.names.side(gap.value > 0))}."
+        )
+        title = _GAP_TITLES[rate].format(people(harmed))
+        yield replace(self._finding("model", rate, gap, title, evidence), harmed=harmed)
+
+    def _what_if(self) -> list[Finding]:
+        """For each kind of trial, the surest change that widens a gap."""
+        trials = [
+            each
+            for each in self.tried
+            if each.usable and not each.trial.remedy and each.trial.kind != "training"
+        ]
+        found: dict[str, Finding] = {}
+        for outcome, rate, change in self._changes(trials):
+            trial = outcome.trial
+            if trial.kind in found or self._growth(outcome, rate) < LEAST_SIZE:
+                continue
+            if trial.kind in ("repair", "model_size"):
+                title = f"{capital(trial.title)} would hurt {self._harmed(change)}"
+                best = self._best(outcome, [self.audited, *self._choices()], rate)
+            else:
+                title = f"If {trial.title}, that would hurt {self._harmed(change)}"
+                remedies = [
+                    o for o in self.tried if o.trial.title == trial.title and o.trial.remedy
+                ]
+                best = self._best(outcome, remedies, rate)
+            before, after = (o.gap(rate) * _sign(change) for o in (self.audited, outcome))
+            evidence = (
+                f"Their {RATE_WORDS[rate]} would go from {_behind(before)} to {_behind(after)}."
+            )
+            finding = self._finding(trial.kind, rate, change, title, evidence)
+            found[trial.kind] = replace(finding, kind="what_if", alternative=best)
+        return sorted(found.values(), key=lambda each: -each.size)
+
+    def _changes(
+        self, outcomes: Sequence[Outcome], share: float = 1
+    ) -> list[tuple[Outcome, str, Estimate]]:
+        """The changes of a gap, against the audited pipeline, that can be told from noise."""
+        tests = {
+            (index, rate): change
+            for index, outcome in enumerate(outcomes)
+            for rate in (_ACCURACY, "selection_rate", "tpr")
+            if (change := outcome.estimates.get(f"induced/{rate}"))
+        }
+        passed = _accuracy_first(_standing_out(tests, share))
+        return [(outcomes[index], rate, tests[index, rate]) for index, rate in passed]
+
+    def _growth(self, outcome: Outcome, rate: str) -> float:
+        return abs(outcome.gap(rate)) - abs(self.audited.gap(rate))
+
+    def _keeps(self, outcome: Outcome, against: Outcome | None = None) -> bool:
+        """Whether it stays about as accurate: a gap closed by failing everyone is no remedy."""
+        floor = (against or self.audited).rate(_ACCURACY) - MOST_ACCURACY_LOST
+        return outcome.usable and outcome.rate(_ACCURACY) >= floor
+
+    def _choices(self) -> list[Outcome]:
+        return [o for o in self.tried if o.trial.kind in ("repair", "training", "model_size")]
+
+    def _best_choice(self, rate: str) -> Alternative | None:
+        return self._best(self.audited, self._choices(), rate) if self.audited.usable else None
+
+    def _best(self, now: Outcome, others: Sequence[Outcome], rate: str) -> Alternative | None:
+        others = [
+            each
+            for each in others
+            if each is not now and self._keeps(each, now) and f"gap/{rate}" in each.estimates
+        ]
+        if not others:
+            return None
+        best = min(others, key=lambda each: abs(each.gap(rate)))
+        # Each change is paired with the audited pipeline; the sum bounds the error between two.
+        changes = (each.estimates.get(f"induced/{rate}") for each in (now, best))
+        noise = sum(each.error for each in changes if each) * ndtri(1 - ALPHA / 2 / len(others))
+        gained = abs(now.gap(rate)) - abs(best.gap(rate))
+        name = best.trial.remedy or best.trial.title
+        return Alternative(
+            name + (" (uses the group)" if best.record.uses_group else ""),
+            rate, now.gap(rate), best.gap(rate), now.rate(_ACCURACY), best.rate(_ACCURACY),
+            helps=bool(gained > max(noise, LEAST_SIZE / 2)),
+        )  # fmt: skip
+
+
+def _sign(gap: Estimate) -> int:
+    return 1 if gap.value > 0 else -1
+
+
+def _behind(gap: float) -> str:
+    return f"{100 * abs(gap):.1f} points {'lower' if gap > 0 else 'higher'}"

@@ -1,0 +1,36 @@
+"""The report: one page that needs no script and no network."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fairbench import __version__
+from fairbench.audit import findings, words
+from fairbench.audit.result import HEADINGS, Audit
+from fairbench.audit.study import FOLDS, RATES
+from fairbench.reports.text import points
+
+
+def page(audit: Audit) -> str:
+    templates = Environment(
+        loader=PackageLoader("fairbench.audit", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"points": points, "percent": _percent, "capital": words.capital}
+    return templates.get_template("page.html.j2").render(
+        audit=audit,
+        headings=HEADINGS,
+        rates=RATES,
+        rate_words=words.RATE_WORDS,
+        rate_meanings=words.RATE_MEANINGS,
+        reach=max((each.high for each in audit.findings), default=1),
+        folds=FOLDS,
+        least_size=findings.LEAST_SIZE,
+        most_lost=findings.MOST_ACCURACY_LOST,
+        version=__version__,
+    )
+
+
+def _percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"

@@ -1,0 +1,100 @@
+"""What is in the data, before any pipeline."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fairbench.core.data import Array, Rows
+from fairbench.core.draws import Draw
+from fairbench.core.results import Predictions
+from fairbench.metrics.intervals import Estimate
+from fairbench.metrics.multiplicity import ALPHA, holm
+from fairbench.metrics.rates import Tally
+from fairbench.reading.association import tells_apart
+from fairbench.studies.diagnosis import feature_powers, obstacle
+
+_LEAST_PROXY = 0.6
+_MOST_COLUMNS_TRACED = 8
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A column's rate on each side. It `stands_out` if the gap passes Holm's test over columns."""
+
+    column: str
+    privileged: float
+    unprivileged: float
+    gap: Estimate
+    stands_out: bool = False
+
+
+@dataclass(frozen=True)
+class Profile:
+    base_rate: Comparison
+    missing: list[Comparison]  # largest gap first, as is `power`
+    power: list[Comparison]  # how well each column alone predicts the label
+    proxies: dict[str, float]  # how well a column tells the two sides apart, best first
+
+    def traced(self) -> list[tuple[str, ...]]:
+        """The sets of columns whose blanks may explain a gap: all together, and each alone."""
+        names = tuple(each.column for each in self.missing if each.stands_out)
+        alone = [(name,) for name in names[:_MOST_COLUMNS_TRACED]]
+        return [names, *alone] if len(names) > 1 else alone
+
+
+def profile_of(rows: Rows) -> Profile:
+    privileged = rows.privileged
+    columns = list(zip(rows.schema.columns, rows.x.T, strict=True))
+    missing = [
+        _compare(column.name, rows, blank)
+        for column, values in columns
+        if (blank := np.isnan(values)).any()
+    ]
+    reveals = {column.name: tells_apart(values, column, privileged) for column, values in columns}
+    # One standard error above the bar keeps chance out of the list in small tables.
+    bar = _LEAST_PROXY + np.sqrt(1 / privileged.sum() + 1 / (~privileged).sum()) / 2
+    proxies = sorted((name for name in reveals if reveals[name] >= bar), key=lambda n: -reveals[n])
+    return Profile(
+        _compare("", rows, rows.favorable),
+        _ranked(missing),
+        power_of(rows),
+        {name: reveals[name] for name in proxies},
+    )
+
+
+def lacking(rows: Rows, names: tuple[str, ...]) -> Array:
+    """By row number, whether a person lacks any of these columns."""
+    lacks = np.zeros(rows.row.max() + 1, bool)
+    chosen = [column.name in names for column in rows.schema.columns]
+    lacks[rows.row] = np.isnan(rows.x[:, chosen]).any(axis=1)
+    return lacks
+
+
+def _compare(name: str, rows: Rows, marked: Array) -> Comparison:
+    """The share of each side that is `marked`, measured as a selection rate would be."""
+    schema = rows.schema
+    other = min(set(range(len(schema.classes))) - set(schema.favorable))
+    answers = np.where(marked, schema.favorable[0], other)
+    tally = Tally([Predictions(schema, rows.row, rows.group, rows.y, answers, marked * 1.0)])
+    unprivileged, privileged = tally.side_rates("selection_rate")[0]
+    gap = tally.contrast("selection_rate").estimate()
+    assert gap, "both sides have rows"
+    return Comparison(name, float(privileged), float(unprivileged), gap)
+
+
+def power_of(rows: Rows) -> list[Comparison]:
+    """Each column's AUC on each side, which base rates and group sizes do not affect."""
+    found = []
+    for each in () if obstacle(rows) else feature_powers(rows, Draw(0, 0)):
+        auc = each.auc
+        gap = Estimate(auc.value, auc.error, auc.freedom, 1, None)
+        found.append(Comparison(each.feature, auc.privileged, auc.unprivileged, gap))
+    return _ranked(found)
+
+
+def _ranked(comparisons: list[Comparison]) -> list[Comparison]:
+    adjusted = holm([each.gap.p for each in comparisons])
+    marked = [
+        replace(c, stands_out=bool(p < ALPHA)) for c, p in zip(comparisons, adjusted, strict=True)
+    ]
+    return sorted(marked, key=lambda each: (not each.stands_out, -abs(each.gap.value)))

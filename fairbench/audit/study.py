@@ -1,0 +1,148 @@
+"""The audit as a study: cross-validated tasks, each against the audited pipeline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from fairbench.core.components import Classifier, Dataset
+from fairbench.core.data import Array, Data, Split
+from fairbench.core.draws import Draw
+from fairbench.core.results import Measures, Predictions, Record
+from fairbench.core.study import Study
+from fairbench.core.task import Task
+from fairbench.metrics.intervals import Contrast, Estimate
+from fairbench.metrics.measure import rates_by_group
+from fairbench.metrics.rates import Tally
+
+FOLDS = 5
+RATES = ("balanced_accuracy", "selection_rate", "tpr", "fpr")
+_FEWEST_IN_CELL = 10
+_PER_ROW = ("row", "group", "y_true", "y_pred", "score")
+
+
+@dataclass(frozen=True)
+class Folds(Dataset):
+    """A data set whose repeats are folds, so that everyone is tested exactly once."""
+
+    private = True
+
+    whole: Dataset
+    seed: int
+
+    @property
+    def label(self) -> str:
+        return self.whole.label
+
+    @property
+    def revision(self) -> str:
+        return self.whole.revision
+
+    def settings(self) -> dict[str, Any]:
+        return self.whole.settings()
+
+    def identity(self) -> dict[str, Any]:
+        return self.whole.identity() | {"folds": FOLDS}
+
+    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
+        rows = data.rows
+        order = Draw(self.seed, 0).rng("folds").permutation(len(rows))
+        order = order[np.argsort(rows.group[order], kind="stable")]
+        held = np.zeros(len(rows), bool)
+        held[order[draw.repeat :: FOLDS]] = True
+        return Split(rows.take(~held), rows.take(held))
+
+
+@dataclass(frozen=True)
+class AuditStudy(Study):
+    """Other choices and stress tests, each against the audited pipeline."""
+
+    name = "audit"
+    default_dataset = "german"
+
+    audited: Classifier | None = None
+    # For each set of columns that one group lacks more often: who lacks one, by row number.
+    lacking: Sequence[Array] = field(default=(), compare=False, repr=False)
+
+    def identity(self) -> dict[str, Any]:
+        return {"component": self.name, "version": self.version}
+
+    def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"repeats": FOLDS, "test_share": 1 / FOLDS, "consistency_neighbors": 0}
+
+    def control_for(self, task: Task) -> Task:
+        classifier = self.audited or task.classifier
+        design = replace(task.design, budget=None, per_group=False)
+        return replace(task, disparity=None, handlers=(), classifier=classifier, design=design)
+
+    def measure(
+        self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
+    ) -> Measures:
+        """Measures over all folds at once, which leaves one answer for each person."""
+        everyone = _pooled(repeats)
+        tally = Tally([everyone])
+        contrasts = {f"gap/{rate}": tally.contrast(rate) for rate in RATES}
+        if control:
+            other = Tally([_pooled(control)])
+            contrasts |= {f"induced/{r}": tally.contrast(r) - other.contrast(r) for r in RATES}
+        else:
+            contrasts |= _by_group(everyone) | self._by_completeness(everyone, tally)
+        estimates = {name: e for name, each in contrasts.items() if (e := each.estimate())}
+        found = Measures(details={"pooled": {name: astuple(e) for name, e in estimates.items()}})
+        found.update(rates_by_group(tally), "pooled/")
+        for name, estimate in estimates.items():
+            if name.startswith(("gap/", "induced/")):
+                ends = zip(
+                    ("", "_low", "_high"), (estimate.value, *estimate.interval()), strict=True
+                )
+                found.metrics |= {f"pooled/{name}{end}": value for end, value in ends}
+        return found
+
+    def _by_completeness(self, everyone: Predictions, tally: Tally) -> dict[str, Contrast]:
+        """Each gap in two parts: that among people who have the values, and the rest."""
+        parts = {}
+        for index, lacks in enumerate(self.lacking):
+            complete = ~lacks[everyone.row]
+            cells = np.bincount((2 * tally.side + tally.positive)[complete], minlength=4)
+            if cells.min() < _FEWEST_IN_CELL:
+                continue
+            among = Tally([_among(everyone, complete)])
+            for rate in RATES:
+                whole, part = tally.contrast(rate), among.contrast(rate)
+                influence = np.zeros(len(complete))
+                influence[complete] = part.influence
+                aligned = replace(whole, values=part.values, influence=influence)
+                parts[f"complete/{index}/{rate}"] = part
+                parts[f"incomplete/{index}/{rate}"] = whole - aligned
+        return parts
+
+
+def estimates_of(record: Record) -> dict[str, Estimate]:
+    return {name: Estimate(*each) for name, each in record.details()["pooled"].items()}
+
+
+def _pooled(repeats: Sequence[Predictions]) -> Predictions:
+    joined = (np.concatenate([getattr(each, name) for each in repeats]) for name in _PER_ROW)
+    return Predictions(repeats[0].schema, *joined)
+
+
+def _among(everyone: Predictions, members: Array) -> Predictions:
+    return Predictions(everyone.schema, *(getattr(everyone, name)[members] for name in _PER_ROW))
+
+
+def _by_group(everyone: Predictions) -> dict[str, Contrast]:
+    """Each unprivileged group against the privileged, since an average can hide one."""
+    others = np.unique(everyone.group[~everyone.privileged])
+    contrasts = {}
+    for group in others if len(others) > 1 else ():
+        members = everyone.group == group
+        if (
+            np.bincount(
+                np.isin(everyone.y_true[members], everyone.schema.favorable), minlength=2
+            ).min()
+            >= _FEWEST_IN_CELL
+        ):
+            tally = Tally([_among(everyone, everyone.privileged | members)])
+            contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
+    return contrasts

@@ -1,0 +1,62 @@
+"""Names for groups and rates that need no background."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairbench.core.data import Schema
+
+RATE_WORDS = {
+    "balanced_accuracy": "balanced accuracy",
+    "selection_rate": "selection rate",
+    "tpr": "true positive rate",
+    "fpr": "false positive rate",
+    "base_rate": "base rate",
+}
+RATE_MEANINGS = {
+    "balanced_accuracy": "how often the model is right, with each outcome counted equally",
+    "selection_rate": "how often the model gives the favorable answer",
+    "tpr": "how often it does so for people whose real outcome is favorable",
+    "fpr": "how often it does so for people whose real outcome is not",
+}
+
+
+def joined(names: Sequence[str], last: str = "and", most: int = 3) -> str:
+    shown = [*names[:most], *([f"{len(names) - most} more"] if names[most:] else [])]
+    return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if shown[1:] else "".join(shown)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+@dataclass(frozen=True)
+class Names:
+    schema: Schema
+    target: str
+    group: str
+
+    def outcome(self) -> str:
+        return _condition(self.target, [self.schema.classes[i] for i in self.schema.favorable])
+
+    def members(self, privileged: bool) -> list[str]:
+        groups = enumerate(self.schema.groups)
+        return [name for index, name in groups if (index in self.schema.privileged) == privileged]
+
+    def side(self, privileged: bool) -> str:
+        """As in "sex = female", "age >25" or "race ≠ White"."""
+        own, others = self.members(privileged), self.members(not privileged)
+        if len(own) > 2 and len(others) == 1:
+            return f"{self.group} ≠ {others[0]}"
+        return _condition(self.group, own)
+
+    def one_group(self, index: int) -> str:
+        return _condition(self.group, [self.schema.groups[index]])
+
+
+def people(condition: str) -> str:
+    return f"people with {condition}"
+
+
+def _condition(column: str, values: Sequence[str]) -> str:
+    is_bound = len(values) == 1 and values[0][0] in "<>" and "+" not in column
+    return f"{column} {'' if is_bound else '= '}{joined(values, 'or')}"
