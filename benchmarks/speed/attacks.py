@@ -58,12 +58,12 @@ def as_art(model: nn.Module) -> PyTorchClassifier:
 
 
 def eps_that_half_survive(model: nn.Module, x: Tensor) -> float:
-    """To first order. An untrained model then stands for a robust one, which keeps about half."""
+    """Roughly, from the first-order distance. An untrained model then stands for a robust one."""
     x = x[:64].clone().requires_grad_()
     top = model(x).topk(2).values
     margin = top[:, 0] - top[:, 1]
     (gradient,) = torch.autograd.grad(margin.sum(), x)
-    return float((margin.detach() / gradient.abs().flatten(1).sum(1)).median())
+    return 1.5 * float((margin.detach() / gradient.abs().flatten(1).sum(1)).median())
 
 
 def evaluation(model: nn.Module, x: Tensor) -> None:

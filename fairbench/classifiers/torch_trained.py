@@ -56,12 +56,15 @@ class TorchTrained(Classifier):
         """A fresh network for inputs of `shape`. torch's generator is seeded for this repeat."""
         raise NotImplementedError
 
-    def fit(self, train: Rows, context: FitContext) -> Model:
-        from fairbench.vision.training import train_model
-
-        schedule = Schedule(
+    def schedule_of_training(self) -> Schedule:
+        return Schedule(
             self.epochs, self.learning_rate, self.weight_decay, self.batch_size,
             self.schedule == "cosine", self.curve_every,
         )  # fmt: skip
+
+    def fit(self, train: Rows, context: FitContext) -> Model:
+        from fairbench.vision.training import train_model
+
         recipe = context.training.recipe() if context.training else None  # type: ignore[attr-defined]
+        schedule = self.schedule_of_training()
         return train_model(self.build, train, schedule, recipe, context, self.device)

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from fairbench.core.data import Rows
 from fairbench.core.draws import Draw
+from fairbench.metrics.groups import metric_names
 from fairbench.vision.adversary import Adversary, divergence
 from fairbench.vision.devices import bfloat16, gains_from_bfloat16, seeded
 from fairbench.vision.models import Inputs
@@ -68,7 +69,7 @@ class Trainer:
                 self._set_rate((number + position / self.batches) / self.epochs)
                 x, y = self.inputs.ready(self.x[index.to(self.x.device)]), self.y[index]
                 member = (self.group[index, None] == codes).float()
-                objective, loss, logits = self._objective(x, y, member, self.base[index])
+                objective, loss, logits = self.objective(x, y, member, self.base[index])
                 self.optimizer.zero_grad()
                 objective.backward()
                 self.optimizer.step()
@@ -86,7 +87,7 @@ class Trainer:
         with bfloat16(self.device, self.reduced):
             return as_logits(self.network(x), len(x)).float()
 
-    def _objective(
+    def objective(
         self, x: Tensor, y: Tensor, member: Tensor, base: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """What is minimized; then each row's cross-entropy and logits, under attack if any."""
@@ -114,7 +115,8 @@ class Trainer:
         parts = {"": np.ones(len(group), bool), "privileged/": privileged}
         parts["unprivileged/"] = ~privileged & (group >= 0)
         if len(self.schema.groups) > 2:
-            parts |= {f"group/{name}/": group == i for i, name in enumerate(self.schema.groups)}
+            names = metric_names(self.schema.groups)
+            parts |= {f"group/{name}/": group == i for i, name in enumerate(names)}
         return {
             f"{prefix}{name}": float(values[members].mean(dtype=np.float64))
             for prefix, members in parts.items()

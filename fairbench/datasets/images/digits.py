@@ -43,9 +43,12 @@ class Digits(Labelled):
     )
     targets: ClassVar = {"digit": "5,6,7,8,9"}
     groups: ClassVar = {"contrast": "high"}
-    in_fingerprint = (*Labelled.in_fingerprint, "contrast", "max_images")
+    in_fingerprint = (*Labelled.in_fingerprint, "contrast", "contrast_levels", "max_images")
 
     contrast: float = param(0.5, "Contrast of the faded digits; 1 is none faded.", low=0.05, high=1)
+    contrast_levels: int = param(
+        2, "Groups of digits: 3 adds one of medium contrast.", low=2, high=3
+    )
     max_images: int | None = max_images_param()
 
     def defaults(self, scale: str) -> Mapping[str, Any]:
@@ -57,12 +60,15 @@ class Digits(Labelled):
 
         digits = load_digits()
         order = np.random.default_rng(0).permutation(len(digits.target))
-        faded = np.zeros(len(order), bool)
-        faded[order[np.argsort(digits.target[order], kind="stable")][::2]] = True
-        ink = digits.images[:, None] / _BRIGHTEST
-        ink[faded] = 0.5 + self.contrast * (ink[faded] - 0.5)
+        level = np.empty(len(order), int)  # dealt out in turn within each digit; 0 is the faintest
+        level[order[np.argsort(digits.target[order], kind="stable")]] = (
+            np.arange(len(order)) % self.contrast_levels
+        )
+        contrast = np.linspace(self.contrast, 1, self.contrast_levels)[level, None, None, None]
+        ink = 0.5 + contrast * (digits.images[:, None] / _BRIGHTEST - 0.5)
+        names = np.array(["low", *["medium"] * (self.contrast_levels - 2), "high"])
         row = np.sort(order[: self.max_images])
-        labels = pd.DataFrame({"digit": digits.target, "contrast": np.where(faded, "low", "high")})
+        labels = pd.DataFrame({"digit": digits.target, "contrast": names[level]})
         people = self.people(labels.iloc[row])
         x = np.round(ink[row] * 255).astype(np.uint8)
         return Data(Rows(x, people.y, people.group, row, people.schema))
