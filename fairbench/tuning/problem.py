@@ -1,0 +1,150 @@
+"""What is tuned: one task with open parameters, and the tasks that try and score a setting."""
+
+import os
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairbench.classifiers import CLASSIFIERS
+from fairbench.core.components import Dataset
+from fairbench.core.errors import InputError, unknown
+from fairbench.core.parameters import parameters_of
+from fairbench.core.study import Study
+from fairbench.core.task import Task
+from fairbench.planning.catalog import AXES, declarations
+from fairbench.planning.grid import expand
+from fairbench.planning.plan import Plan, Planned
+from fairbench.tuning.space import Dimension, read_search, search_space, several, tunable
+
+TUNERS = ("reweighting", "complexity")
+
+
+@dataclass(frozen=True)
+class Trials(Study):
+    """A tuner's tasks. They have no control, and their name keeps them off the leaderboard."""
+
+    name = "tuning"
+    default_dataset = "adult"
+
+    tuner: str = field(default=TUNERS[0], compare=False)
+
+    def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        every = {"repeats": 1, "validation_share": 0.2, "consistency_neighbors": 0}
+        if self.tuner == "complexity":
+            # Only width 64 has ImageNet weights, which would decide the search.
+            return every | {
+                "classifier": "resnet18" if dataset.images else "tree",
+                "weights": "none",
+            }
+        if dataset.images:
+            every |= {"handler": "goodfellow", "train_attack": "pgd", "attack": "pgd"}
+            return every | {"classifier": "resnet18"}
+        classifier = CLASSIFIERS.get(given.get("classifier", "logistic"))
+        fair = any(self.tuner in each.search for each in parameters_of(type(classifier)).values())
+        return every | {"classifier": "logistic", "handler": "none" if fair else "reweighing"}
+
+
+class Problem:
+    """Checks all input, and loads the data, before any work."""
+
+    def __init__(
+        self, tuner: str, options: Mapping[str, Any], search: str | Mapping[str, Any] | None
+    ) -> None:
+        if tuner not in TUNERS:
+            raise unknown("tuner", tuner, TUNERS)
+        self.study = Trials(tuner)
+        choices = _choices(options)
+        # The untuned default has the first of the user's choices.
+        self._options = {**options, **{name: values[0] for name, values in choices.items()}}
+        task = self._task({})
+        if not task.design.validation_share:
+            raise InputError("validation_share must be above 0: a tuner never sees the test rows.")
+        if task.design.repeats > 1 and getattr(task.dataset, "split_seed", 0) is None:
+            self._options["split_seed"] = task.design.seed
+        for name in choices.keys() - tunable(task).keys():
+            raise InputError(f"A tuner takes one value of {name}, not a list.")
+        self.space: dict[str, Dimension] = search_space(
+            tuner, task, options, choices | read_search(search)
+        )
+        for name, dimension in self.space.items():
+            for value in dimension.choices:
+                self._task({name: value})
+        self.plan = Plan(self.study, self._options)
+        self.default = self.trial({})
+        if self.default.skip:
+            raise InputError(f"This cannot be tuned: {self.default.skip}.")
+        self._check_test_rows_stay_unseen()
+
+    def _task(self, params: Mapping[str, Any]) -> Task:
+        (task,) = expand(self.study, {**self._options, **params})
+        return task
+
+    def trial(self, params: Mapping[str, Any]) -> Planned:
+        """Scored on validation rows. The pipeline drops the test rows at the split."""
+        return self.plan.add([self._task(params)])[0]
+
+    def final(self, params: Mapping[str, Any]) -> Planned:
+        """Fitted again on all training rows, and scored on the test rows."""
+        return self.trial({**params, "validation_share": 0})
+
+    @property
+    def default_params(self) -> dict[str, Any]:
+        task = self.default.task
+        owners = (*task.handlers, task.classifier)
+        return {n: getattr(each, n) for n in self.space for each in owners if hasattr(each, n)}
+
+    def rerun_options(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """Options of the `custom` study that give this setting's test scores."""
+        task = self.default.task
+        defaults = {
+            name: value
+            for name, value in self.study.defaults(task.dataset, self._options).items()
+            if name in task.params() and name != "consistency_neighbors"
+        }
+        options = {"dataset": self.study.default_dataset, **defaults, **self._options, **params}
+        del options["validation_share"]
+        return options
+
+    def _check_test_rows_stay_unseen(self) -> None:
+        task = self.default.task
+        if task.design.repeats == 1:
+            return
+        trained, tested = set(), set()
+        for draw in task.design.draws():
+            split = task.dataset.split(self.plan.data[task.dataset], task.design.test_share, draw)
+            trained.update(split.train.row.tolist())
+            tested.update(split.test.row.tolist())
+        if (trained & tested) - {-1}:
+            raise InputError(
+                f"{task.dataset.label} is split afresh in each repeat, so one repeat would tune on "
+                "another's test rows. Use repeats=1, and tune once for each seed."
+            )
+
+
+def _choices(options: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Options that list several values, which a run would take as a grid."""
+    found = {}
+    for name, value in options.items():
+        if name == "dataset" and isinstance(value, str) and os.path.exists(value):
+            continue
+        on_grid = name in AXES or any(each.grid for *_, each in declarations().get(name, ()))
+        if on_grid and (values := several(value)):
+            found[name] = values
+    return found
+
+
+def rerun_command(options: Mapping[str, Any]) -> str | None:
+    """None if an option is a Python object, which no command can name."""
+    words = ["fairbench", "run", "custom"]
+    for name, value in options.items():
+        parts = value if isinstance(value, list | tuple) else [value]
+        if not all(
+            isinstance(p, str | int | float | np.generic | os.PathLike | None) for p in parts
+        ):
+            return None
+        if value is not None:
+            words += [f"--{name.replace('_', '-')}", ",".join(map(str, parts))]
+    return shlex.join(words)

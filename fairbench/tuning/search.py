@@ -1,0 +1,187 @@
+"""`tune`: search on validation rows, then score the front on the test rows."""
+
+from __future__ import annotations
+
+import json
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fairbench.core.draws import digest
+from fairbench.core.parameters import parameters_of
+from fairbench.core.results import Record
+from fairbench.planning.plan import Planned
+from fairbench.session import Session
+from fairbench.tuning.front import pareto
+from fairbench.tuning.problem import Problem, rerun_command
+from fairbench.tuning.results import Trial, Tuning
+from fairbench.tuning.settings import Settings
+
+if TYPE_CHECKING:
+    from fairbench.tracking.parent import ParentRun
+    from fairbench.tuning.proposals import Proposals
+
+log = logging.getLogger(__name__)
+Measure = Callable[[Sequence[Planned]], list[Record]]
+_MOST_KNOWN_IN_A_ROW = 100  # proposals that were tried already, before the space counts as spent
+_RESULT = "tuning.json"
+
+
+def tune(
+    tuner: str,
+    *,
+    search: str | Mapping[str, Any] | None = None,
+    track: bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    keep_predictions: bool = False,
+    progress: bool = True,
+    **options: Any,
+) -> Tuning:
+    """Search `reweighting` or `complexity` for the smallest gap at each accuracy.
+
+    `options` are the fields of `Settings` (`trials`, `timeout`, `metric`, `max_accuracy_loss`, …)
+    and the axes and parameters of `fairbench.run`. One value fixes a parameter, and a list gives
+    its choices. `search` sets ranges: `{"tree_depth": "2:12"}`. The same call resumes a search.
+    """
+    settings = Settings(**{n: options.pop(n) for n in parameters_of(Settings) if n in options})
+    problem = Problem(tuner, options, search)
+    if settings.metric == "auto":
+        for_parity = tuner == "reweighting" and not problem.default.task.attack
+        for_parity &= not problem.default.task.dataset.images
+        settings = replace(settings, metric="selection_rate" if for_parity else "accuracy")
+    space = {name: str(dimension) for name, dimension in problem.space.items()}
+    task = problem.default.record("finished").params
+    params = {**task, **space, **asdict(settings), "tuner": tuner}
+    key = digest(problem.default.key, space, asdict(replace(settings, timeout=None)))
+    with (
+        Session(track, jobs, scheduler, force, keep_predictions, progress) as session,
+        session.parent("tuning", f"tune {tuner} on {task['dataset']}", key, params) as parent,
+    ):
+
+        def measure(runs: Sequence[Planned]) -> list[Record]:
+            return session.measure(problem.plan, parent, runs)
+
+        trials, stopped, importances = explore(problem, settings, measure)
+        default, front = _score(problem, trials, measure)
+        tested = {trial.number: trial for trial in front}
+        recommended, least = recommend(front, default, settings)
+        rerun = problem.rerun_options(recommended.params) if recommended else None
+        tuning = Tuning(
+            tuner, settings, space, [tested.get(trial.number, trial) for trial in trials], front,
+            default, recommended, least, rerun, rerun_command(rerun) if rerun else None,
+            importances(), stopped,
+        )  # fmt: skip
+        return _logged(tuning, parent) if parent else tuning
+
+
+def explore(
+    problem: Problem, settings: Settings, measure: Measure
+) -> tuple[list[Trial], str, Callable[[], dict[str, dict[str, float]]]]:
+    """The trials, what stopped them, and a function that gives the parameters' importances.
+
+    Batches have a fixed size and are told in order, so workers cannot change what is proposed.
+    """
+    from fairbench.tuning.proposals import Proposals
+
+    started = time.monotonic()
+    proposals = Proposals(problem.space, settings.sampler, problem.default.task.design.seed)
+    trials: dict[str, Trial] = {}
+    while True:
+        batch = {} if trials else {problem.default.key: (problem.default, problem.default_params)}
+        # The default runs beside the first batch, and takes no proposal's place in it.
+        size = min(settings.batch_trials + len(batch), settings.trials - len(trials))
+        tickets = _fill(batch, size, problem, proposals, trials)
+        records = measure([run for run, _ in batch.values()]) if batch else []
+        for (key, (_, params)), record in zip(batch.items(), records, strict=True):
+            trials[key] = Trial(len(trials), params, settings.metric, record)
+        for ticket, key in tickets:
+            proposals.tell(ticket, trials[key])
+        log.info("%d of %d trials done.", len(trials), settings.trials)
+        stops = {
+            "trials": len(trials) == settings.trials,
+            "space": len(batch) < size,
+            "timeout": settings.timeout is not None
+            and time.monotonic() - started >= settings.timeout,
+        }
+        if stopped := next((name for name, holds in stops.items() if holds), None):
+            return list(trials.values()), stopped, proposals.importances
+
+
+def _fill(
+    batch: dict[str, tuple[Planned, dict[str, Any]]],
+    size: int,
+    problem: Problem,
+    proposals: Proposals,
+    known: Mapping[str, Trial],
+) -> list[tuple[Any, str]]:
+    """Add new settings to `batch`. One that was tried already is answered at once, for free."""
+    tickets, repeated = [], 0
+    while len(batch) < size and repeated < _MOST_KNOWN_IN_A_ROW:
+        ticket, params = proposals.ask()
+        run = problem.trial(params)
+        repeated = repeated + 1 if run.key in known or run.key in batch else 0
+        if run.key in known:
+            proposals.tell(ticket, known[run.key])
+        else:
+            batch.setdefault(run.key, (run, params))
+            tickets.append((ticket, run.key))
+    return tickets
+
+
+def _score(
+    problem: Problem, trials: Sequence[Trial], measure: Measure
+) -> tuple[Trial, list[Trial]]:
+    """The default and the front, with test scores. Nothing is chosen by those."""
+    feasible = [trial for trial in trials if not trial.flaw]
+    accuracy, gap = (np.array([getattr(t, name) for t in feasible]) for name in ("accuracy", "gap"))
+    front = [feasible[at].number for at in pareto(accuracy, gap)]
+    numbers = list(dict.fromkeys([0, *front]))
+    log.info("Scoring the front and the default on the test rows.")
+    records = measure([problem.final(trials[number].params) for number in numbers])
+    scored = {n: replace(trials[n], test=test) for n, test in zip(numbers, records, strict=True)}
+    return scored[0], [scored[number] for number in front]
+
+
+def recommend(
+    front: Sequence[Trial], default: Trial, settings: Settings
+) -> tuple[Trial | None, float | None]:
+    """The smallest gap within the allowed loss, and the least accuracy which that allows."""
+    if not front:
+        return None, None
+    reference = default if settings.loss_from == "default" and not default.flaw else front[0]
+    least = reference.validation.metrics["accuracy"] - settings.max_accuracy_loss
+    # A loss of exactly the allowance must not fail on rounding.
+    return [t for t in front if t.validation.metrics["accuracy"] >= least - 1e-12][-1], least
+
+
+def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
+    from fairbench.reports.figures.style import render
+    from fairbench.reports.figures.tuning import front_figure, importance_figure
+
+    nothing_new = all(record.status in ("cached", "skipped") for record in tuning.records)
+    if nothing_new and parent.reuse(_RESULT):
+        return replace(tuning, run_id=parent.run_id)
+    tuning = replace(tuning, run_id=parent.run.info.run_id)
+    found = tuning.as_json()
+    files: dict[str, bytes | str] = {
+        _RESULT: json.dumps(found),
+        "summary.txt": f"{tuning!r}\n",
+        "trials.csv": tuning.as_csv(),
+        "figures/front.png": render(front_figure(found)),
+    }
+    if tuning.importances:
+        files["figures/importances.png"] = render(importance_figure(found))
+    metrics = {"trials": len(tuning.trials), "front_size": len(tuning.front)} | {
+        f"{which}/{name}": value
+        for which in ("default", "recommended")
+        for name in ("accuracy", "gap", "test_accuracy", "test_gap")
+        if (value := (found[which] or {}).get(name)) is not None
+    }
+    parent.log(metrics, files)
+    return tuning

@@ -1,0 +1,36 @@
+"""How a search is run, and how its result is chosen."""
+
+from dataclasses import dataclass
+
+from fairbench.core.parameters import param, parameters_of
+from fairbench.metrics.rates import RATES
+
+
+@dataclass(frozen=True)
+class Settings:
+    trials: int = param(50, "Most settings to try, the untuned default included.", low=1, high=2000)
+    timeout: float | None = param(
+        None, "Start no new batch of trials after this many seconds.", low=0
+    )
+    metric: str = param(
+        "auto",
+        "The rate whose gap is tuned; auto is selection_rate for reweighting on tables, "
+        "and else accuracy.",
+        choices=("auto", *RATES),
+    )
+    max_accuracy_loss: float = param(
+        0.01, "Validation accuracy that the recommendation may give up; 0.01 is one point.",
+        low=0, high=1,
+    )  # fmt: skip
+    loss_from: str = param(
+        "best", "Count that loss from the most accurate trial, or from the untuned default.",
+        choices=("best", "default"),
+    )  # fmt: skip
+    sampler: str = param("tpe", "How settings are proposed.", choices=("gp", "tpe", "random"))
+    batch_trials: int = param(
+        4, "Trials proposed together, and so the most that run in parallel.", low=1, high=256
+    )
+
+    def __post_init__(self) -> None:
+        for name, parameter in parameters_of(Settings).items():
+            object.__setattr__(self, name, parameter.parse(getattr(self, name)))
