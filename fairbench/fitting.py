@@ -7,9 +7,9 @@ import numpy as np
 from fairbench.core.components import Answers, FitContext, Model, Stage
 from fairbench.core.data import Rows
 from fairbench.core.draws import Draw, digest
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Predictions
 from fairbench.core.task import Task
-from fairbench.metrics.groups import metric_names
 from fairbench.metrics.measure import rates_by_group
 from fairbench.metrics.rates import Tally
 

@@ -1,8 +1,10 @@
 """Short names for tasks, made of what tells them apart."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
+from fairbench.core.draws import digest
 from fairbench.core.results import Record
 
 AXES = ("dataset", "disparity", "handler", "classifier", "attack")
@@ -60,3 +62,12 @@ def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, s
         return " / ".join(parts or ["none"]) + f" ({role})" * record.is_control
 
     return {record.key: name_of(record) for record in records}
+
+
+def metric_names(groups: Sequence[str]) -> list[str]:
+    """The groups' names as they stand in metrics: distinct, and valid as MLflow keys."""
+    plain = [re.sub(r"[^\w\- ]", "_", group)[:80].strip() or "_" for group in groups]
+    return [
+        name if name == group or plain.count(name) == 1 else f"{name}_{digest(group)[:6]}"
+        for name, group in zip(plain, groups, strict=True)
+    ]

@@ -108,6 +108,7 @@ class Record:
     labels: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     sketches: Mapping[str, str] = field(default_factory=dict)
+    import_paths: Mapping[str, str] = field(default_factory=dict)  # of users' own, by label
     libraries: str = ""  # their versions, as JSON; known only for a stored run
     finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
     task: Task | None = None  # None if it was only read from the store

@@ -11,6 +11,7 @@ DATASETS: Registry[Dataset] = Registry(
         "german": "german:German",
         "adult": "adult:Adult",
         "compas": "compas:Compas",
+        "compas_balanced": "compas_balanced:CompasBalanced",
         "bank": "bank:Bank",
         "heart": "heart:Heart",
         "folk_income": "census:FolkIncome",

@@ -1,24 +1,13 @@
 """More than two groups: each group's rates, the worst gap, and γ-subgroup fairness."""
 
-import re
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
 from fairbench.core.data import Schema
-from fairbench.core.draws import digest
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures
 from fairbench.metrics.rates import GROUP_RATES, NEEDS, Tally, mean_defined
-
-
-def metric_names(groups: Sequence[str]) -> list[str]:
-    """The groups' names as they stand in metrics: distinct, and valid as MLflow keys."""
-    plain = [re.sub(r"[^\w\- ]", "_", group)[:80].strip() or "_" for group in groups]
-    return [
-        name if name == group or plain.count(name) == 1 else f"{name}_{digest(group)[:6]}"
-        for name, group in zip(plain, groups, strict=True)
-    ]
 
 
 def each_group(tally: Tally) -> Measures:

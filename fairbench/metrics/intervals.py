@@ -4,21 +4,46 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr, stdtridf, stdtrit
 
 from fairbench.core.data import Array
 
 # Nadeau and Bengio's weight for an 80/20 split, applied only to what testing does not explain.
 _SHARED_TRAINING = 0.25
+_MOST_FREEDOM = 1e5
+_NORMAL = stdtrit(_MOST_FREEDOM, 0.975)
+_TINY = 1e-300
 
 
-def variances(between: Any, covariance: Any, squares: Any, reusing: int, unseen: Any) -> Any:
-    """The variance of a mean that its repeats show, and the whole. Takes numbers or arrays.
+def error_and_freedom(
+    between: Any,
+    covariance: Any,
+    squares: Any,
+    *,
+    parts: int,
+    reusing: int,
+    unseen: Any,
+    doubt: Any,
+) -> tuple[Any, Any]:
+    """A mean's standard error and degrees of freedom. Takes numbers or arrays.
 
-    `reusing` counts the repeats if people come again, for then training rows do too; else it is 0.
+    `between` is the variance that the spread of `parts` repeats shows. `squares` and `covariance`
+    are what test rows add within repeats and across them, and `doubt` is half the variance of that
+    estimate. `reusing` counts the repeats if people come again, for then training rows do too.
     """
-    between = between + _SHARED_TRAINING * reusing * np.maximum(between - squares, 0)
-    return between, between + np.maximum(covariance, 0) + unseen
+    shared = np.maximum(covariance, 0)
+    if reusing > 1:
+        between = between + _SHARED_TRAINING * reusing * np.maximum(between - squares, 0)
+        # The spread of repeats misses what they share, and may be small by chance.
+        shared = np.maximum(shared * reusing / (reusing - 1), squares + shared - between)
+    variance = between + shared + unseen
+    freedom = max(parts - 1, 1)
+    satterthwaite = variance**2 / (between**2 / freedom + doubt + _TINY)
+    # With few repeats Satterthwaite is too sure. Weighting the squared quantiles is not.
+    share = between / (variance + _TINY)
+    quantile = np.sqrt(share * stdtrit(freedom, 0.975) ** 2 + (1 - share) * _NORMAL**2)
+    weighted = stdtridf(0.975, quantile)
+    return np.sqrt(variance), np.clip(np.minimum(satterthwaite, weighted), 1, _MOST_FREEDOM)
 
 
 @dataclass(frozen=True)
@@ -83,9 +108,8 @@ class Contrast:
             # The covariance between repeats that comes from testing the same person again.
             by_person = np.bincount(self.person, influence) ** 2 - squares
         reusing = repeats if len(squares) < len(self.person) else 0
-        between, variance = variances(between, by_person.sum(), squares.sum(), reusing, self.unseen)
-        doubt = between**2 / max(repeats - 1, 1) + (by_person**2).sum() / 2
-        freedom = max(variance**2 / doubt, 1.0) if doubt > 0 else np.inf
-        return Estimate(
-            float(values.mean()), float(np.sqrt(variance)), float(freedom), repeats, deviation
-        )
+        error, freedom = error_and_freedom(
+            between, by_person.sum(), squares.sum(),
+            parts=repeats, reusing=reusing, unseen=self.unseen, doubt=(by_person**2).sum() / 2,
+        )  # fmt: skip
+        return Estimate(float(values.mean()), float(error), float(freedom), repeats, deviation)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairbench.core.data import Array
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
 from fairbench.metrics import groups, scores
 from fairbench.metrics.collapse import collapse_reason, one_answer
@@ -150,7 +151,7 @@ def _put_scores(found: Measures, tally: Tally) -> None:
     found.put("auc", area, "the test rows have one class")
     partitions = [(tally.side, list(SIDES))]
     if len(tally.schema.groups) > 2:
-        names = groups.metric_names(tally.schema.groups)
+        names = metric_names(tally.schema.groups)
         partitions.append((tally.group, [f"group/{name}" for name in names]))
     for part, names in partitions:
         for metric, table in scores.calibration(tally, part, len(names)).items():

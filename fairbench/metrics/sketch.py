@@ -14,7 +14,7 @@ import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.draws import Draw
-from fairbench.metrics.intervals import Contrast, variances
+from fairbench.metrics.intervals import Contrast, error_and_freedom
 from fairbench.metrics.rates import RATES, Tally
 
 _MOST_BLOCKS = 25
@@ -102,7 +102,9 @@ def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple
 
     between, by_person, by_answer = map(squares, parts)
     floor = unseen[:, 0, 0] ** 2
-    between, variance = variances(between, by_person - by_answer, by_answer, reusing, floor)
     # Buckets only estimate the sums of squares, which costs degrees of freedom too.
-    doubt = between**2 / max(blocks - 1, 1) + (by_person**2 + by_answer**2) / buckets
-    return np.sqrt(variance), np.clip(variance**2 / (doubt + 1e-300), 1, 1e6)
+    doubt = (by_person**2 + by_answer**2) / buckets
+    return error_and_freedom(
+        between, by_person - by_answer, by_answer,
+        parts=blocks, reusing=reusing, unseen=floor, doubt=doubt,
+    )  # fmt: skip

@@ -11,6 +11,7 @@ from fairbench.core.parameters import Parameter, parameters_of
 from fairbench.core.registry import Registry
 from fairbench.core.task import Design
 from fairbench.datasets import DATASETS
+from fairbench.datasets.own import OwnTable
 from fairbench.disparities import DISPARITIES
 from fairbench.handlers import HANDLERS
 from fairbench.studies import STUDIES
@@ -30,6 +31,7 @@ def components() -> Iterator[tuple[str, Component]]:
     for kind, registry in {"study": STUDIES, **AXES}.items():
         for name in registry:
             yield kind, registry.get(name)
+    yield "dataset", OwnTable()
 
 
 @cache

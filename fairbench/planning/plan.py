@@ -38,11 +38,12 @@ class Planned:
         params = {name: _plain(value) for name, value in task.params().items()}
         if self.control is None and "control" in params:
             params["control"] = "none"
+        own = {c.label: path for c in task.components if (path := getattr(c, "import_path", ""))}
         return Record(
             self.key, status, self.is_control, params,
             control_key=self.control.key if self.control else None,
             reason=reason, uses_group=task.uses_group, data_hash=self.data_hash,
-            versions=task.versions(), task=task,
+            versions=task.versions(), import_paths=own, task=task,
         )  # fmt: skip
 
 

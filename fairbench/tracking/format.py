@@ -22,7 +22,7 @@ PREDICTIONS = "predictions.parquet"
 DETAILS = "details.json"
 EPOCH = "epoch/"
 _LONGEST_TAG = 5000
-_WORDS = ("undefined", "flags", "labels", "notes", "versions", "sketches")
+_WORDS = ("undefined", "flags", "labels", "notes", "versions", "sketches", "import_paths")
 
 
 def tag(name: str) -> str:

@@ -28,7 +28,7 @@ def printable(uri: str) -> str:
 
 def require_existing(uri: str) -> None:
     path = database_file(uri)
-    if path and not path.is_file():
+    if path and not path.exists():
         raise InputError(f"There is no store at {path}. Run a study, or set MLFLOW_TRACKING_URI.")
 
 

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fairbench.core.data import Rows
 from fairbench.core.draws import Draw
-from fairbench.metrics.groups import metric_names
+from fairbench.core.naming import metric_names
 from fairbench.vision.adversary import Adversary, divergence
 from fairbench.vision.devices import bfloat16, gains_from_bfloat16, seeded
 from fairbench.vision.models import Inputs

@@ -116,7 +116,7 @@ def test_a_dry_run_counts_shared_fits_once(tmp_path, monkeypatch):
 
 
 def test_list_shows_cards_and_default_grids():
-    assert "withdraw" in invoke("list", "datasets", "pima").stdout
+    assert "withdraw" in invoke("list", "datasets", "pima").stdout.lower()
     assert len(invoke("list", "tasks", "missing_values").stdout.splitlines()) == 30
     names = {entry["name"] for entry in json.loads(invoke("list", "--format", "json").stdout)}
     assert {"pima", "missing", "knn", "nb", "pgd", "adversarial"} < names

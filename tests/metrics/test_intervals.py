@@ -4,6 +4,7 @@ from calibration import World, calibrate
 from scipy import stats
 
 import fairbench
+from fairbench.metrics.intervals import Contrast
 from fairbench.metrics.multiplicity import holm
 
 QUICK = {"classifier": "nb", "handler": "drop", "jobs": 1, "track": False}
@@ -41,3 +42,18 @@ def test_fresh_rows_get_the_t_interval():
 
 def test_holm_in_a_worked_example():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+@pytest.mark.parametrize("repeats", [2, 3, 5])
+@pytest.mark.parametrize("training", [0, 3])
+def test_few_repeats_on_one_test_set_hold_the_truth(repeats, training):
+    """Each gap is the mean of 100 people's errors, shared by all repeats, plus its own error."""
+    rng = np.random.default_rng(0)
+    repeat, person = np.divmod(np.arange(100 * repeats), 100)
+    missed = 0
+    for _ in range(1000):
+        errors = rng.normal(size=100)
+        values = errors.mean() + rng.normal(0, training / 10, repeats)
+        influence = np.tile(errors - errors.mean(), repeats) / 99
+        missed += Contrast(values, repeat, person, influence, influence, 0, 0).estimate().p < 0.05
+    assert missed < 65
