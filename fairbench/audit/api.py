@@ -11,7 +11,7 @@ from fairbench.audit.result import Audit, Finding
 from fairbench.audit.study import FOLDS, AuditStudy, Folds
 from fairbench.audit.tables import data_tables, pipeline_tables
 from fairbench.audit.trials import Outcome, Trial
-from fairbench.audit.words import Names, people
+from fairbench.audit.words import Names, joined, people
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError, RunError
 from fairbench.core.parameters import parameters_of
@@ -79,7 +79,11 @@ def audit(
     ):
         records = session.measure(plan, parent, runs)
         if not records[0].measured:
-            raise RunError(f"The audited pipeline failed: {records[0].reason}")
+            given = joined([column.name for column in rows.schema.columns], most=30)
+            raise RunError(
+                f"The audited pipeline failed: {records[0].reason} It was given the columns "
+                f"{given}; features can name others."
+            )
         audited, *tried = map(Outcome.of, wanted, records)
         result = _assemble(Evidence(rows, names, profile, audited, tried), data)
         if parent is None:

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 from scipy.special import ndtri
 
+from fairbench.audit.alternatives import best_alternative, keeps_accuracy
 from fairbench.audit.profile import Profile, lacking, power_of
-from fairbench.audit.result import Alternative, Finding
+from fairbench.audit.result import Finding
 from fairbench.audit.study import RATES
 from fairbench.audit.trials import Outcome, repair_title
 from fairbench.audit.words import RATE_WORDS, Names, capital, joined, people
@@ -20,7 +21,6 @@ K = TypeVar("K")
 
 MOST_FINDINGS = 5
 LEAST_SIZE = 0.01
-MOST_ACCURACY_LOST = 0.02
 # The chance of any false observed finding is ALPHA, shared among the five questions asked.
 _SHARES = {"feature": 0.42, "base_rate": 0.42, "model": 0.1, "missing": 0.04, "repair": 0.02}
 _POWER = 0.8
@@ -60,7 +60,7 @@ class Evidence:
             return list(self._base_rate())
         missing, traced = self._missing()
         causes = sorted([*missing, *self._feature(traced)], key=lambda each: -each.size)
-        observed = [*causes, *self._repair(), *self._base_rate(), *self._model_gap()]
+        observed = [*causes, *self._repair(), *self._base_rate(), *self._model_gaps()]
         return [*observed, *self._what_if()][:MOST_FINDINGS]
 
     def detectable(self) -> dict[str, float]:
@@ -84,7 +84,9 @@ class Evidence:
         columns: Sequence[str] = (),
     ) -> Finding:  # fmt: skip
         low, high = replace(gap, value=abs(gap.value)).interval()
-        best = self._best_choice("selection_rate" if rate == "base_rate" else rate)
+        best = best_alternative(
+            self.audited, self._choices(), "selection_rate" if rate == "base_rate" else rate
+        )
         return Finding(
             "observed", cause, title, evidence, tuple(columns), self.names.side(gap.value < 0),
             SIDES[gap.value < 0], rate, abs(gap.value), low, high, best,
@@ -162,7 +164,7 @@ class Evidence:
             if (
                 self._growth(outcome, rate) <= -LEAST_SIZE
                 and whole.p < ALPHA
-                and self._keeps(outcome)
+                and keeps_accuracy(outcome, self.audited)
             ):
                 gap = replace(change, value=-change.value)
                 own = repair_title(self.audited.trial.task.design.reference)
@@ -170,7 +172,7 @@ class Evidence:
                 evidence = f"The gap against them is this much smaller when {outcome.trial.title}."
                 columns = [each.column for each in self.profile.missing]
                 finding = self._finding("repair", rate, gap, title, evidence, columns)
-                yield replace(finding, alternative=self._best(self.audited, repairs, rate))
+                yield replace(finding, alternative=best_alternative(self.audited, repairs, rate))
                 return
 
     def _base_rate(self) -> Iterator[Finding]:
@@ -193,7 +195,8 @@ class Evidence:
             if name.startswith("group/") or name.removeprefix("gap/") in _ERROR_RATES
         }
 
-    def _model_gap(self) -> Iterator[Finding]:
+    def _model_gaps(self) -> list[Finding]:
+        """The largest gap in who is selected, and the largest in errors."""
         gaps = self._gaps()
 
         def harms(name: str) -> bool:
@@ -204,11 +207,15 @@ class Evidence:
             return scope == "gap" or gaps[name].value > 0
 
         passed = list(filter(harms, _standing_out(gaps, _SHARES["model"])))
-        if not passed:
-            return
         # The largest gap that is sure: a small group's noise should not put it first.
-        name = max(passed, key=lambda each: min(map(abs, gaps[each].interval())))
-        gap, (*scope, rate) = gaps[name], name.split("/")
+        passed.sort(key=lambda name: -min(map(abs, gaps[name].interval())))
+        selection = [name for name in passed if name.endswith("selection_rate")]
+        errors = [name for name in passed if name not in selection]
+        shown = sorted(selection[:1] + errors[:1], key=lambda name: -abs(gaps[name].value))
+        return [self._gap_finding(name, gaps[name]) for name in shown]
+
+    def _gap_finding(self, name: str, gap: Estimate) -> Finding:
+        *scope, rate = name.split("/")
         harmed = (
             self.names.one_group(int(scope[1])) if scope[1:] else self.names.side(gap.value < 0)
         )
@@ -218,7 +225,7 @@ class Evidence:
             f"for {people(self.names.side(gap.value > 0))}."
         )
         title = _GAP_TITLES[rate].format(people(harmed))
-        yield replace(self._finding("model", rate, gap, title, evidence), harmed=harmed)
+        return replace(self._finding("model", rate, gap, title, evidence), harmed=harmed)
 
     def _what_if(self) -> list[Finding]:
         """For each kind of trial, the surest change that widens a gap."""
@@ -234,13 +241,13 @@ class Evidence:
                 continue
             if trial.kind in ("repair", "model_size"):
                 title = f"{capital(trial.title)} would hurt {self._harmed(change)}"
-                best = self._best(outcome, [self.audited, *self._choices()], rate)
+                best = best_alternative(outcome, [self.audited, *self._choices()], rate)
             else:
                 title = f"If {trial.title}, that would hurt {self._harmed(change)}"
                 remedies = [
                     o for o in self.tried if o.trial.title == trial.title and o.trial.remedy
                 ]
-                best = self._best(outcome, remedies, rate)
+                best = best_alternative(outcome, remedies, rate)
             before, after = (o.gap(rate) * _sign(change) for o in (self.audited, outcome))
             evidence = (
                 f"Their {RATE_WORDS[rate]} would go from {_behind(before)} to {_behind(after)}."
@@ -265,36 +272,8 @@ class Evidence:
     def _growth(self, outcome: Outcome, rate: str) -> float:
         return abs(outcome.gap(rate)) - abs(self.audited.gap(rate))
 
-    def _keeps(self, outcome: Outcome, against: Outcome | None = None) -> bool:
-        """Whether it stays about as accurate: a gap closed by failing everyone is no remedy."""
-        floor = (against or self.audited).rate(_ACCURACY) - MOST_ACCURACY_LOST
-        return outcome.usable and outcome.rate(_ACCURACY) >= floor
-
     def _choices(self) -> list[Outcome]:
         return [o for o in self.tried if o.trial.kind in ("repair", "training", "model_size")]
-
-    def _best_choice(self, rate: str) -> Alternative | None:
-        return self._best(self.audited, self._choices(), rate) if self.audited.usable else None
-
-    def _best(self, now: Outcome, others: Sequence[Outcome], rate: str) -> Alternative | None:
-        others = [
-            each
-            for each in others
-            if each is not now and self._keeps(each, now) and f"gap/{rate}" in each.estimates
-        ]
-        if not others:
-            return None
-        best = min(others, key=lambda each: abs(each.gap(rate)))
-        # Each change is paired with the audited pipeline; the sum bounds the error between two.
-        changes = (each.estimates.get(f"induced/{rate}") for each in (now, best))
-        noise = sum(each.error for each in changes if each) * ndtri(1 - ALPHA / 2 / len(others))
-        gained = abs(now.gap(rate)) - abs(best.gap(rate))
-        name = best.trial.remedy or best.trial.title
-        return Alternative(
-            name + (" (uses the group)" if best.record.uses_group else ""),
-            rate, now.gap(rate), best.gap(rate), now.rate(_ACCURACY), best.rate(_ACCURACY),
-            helps=bool(gained > max(noise, LEAST_SIZE / 2)),
-        )  # fmt: skip
 
 
 def _sign(gap: Estimate) -> int:

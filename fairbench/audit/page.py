@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairbench import __version__
-from fairbench.audit import findings, words
+from fairbench.audit import alternatives, findings, words
 from fairbench.audit.result import HEADINGS, Audit
 from fairbench.audit.study import FOLDS, RATES
 from fairbench.reports.text import points
@@ -27,7 +27,7 @@ def page(audit: Audit) -> str:
         reach=max((each.high for each in audit.findings), default=1),
         folds=FOLDS,
         least_size=findings.LEAST_SIZE,
-        most_lost=findings.MOST_ACCURACY_LOST,
+        most_lost=alternatives.MOST_ACCURACY_LOST,
         version=__version__,
     )
 

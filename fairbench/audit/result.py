@@ -39,9 +39,13 @@ class Finding:
     alternative: Alternative | None
 
     @property
-    def measure(self) -> str:
+    def unit(self) -> str:
+        return f"points of {RATE_WORDS[self.rate]}"
+
+    @property
+    def interval(self) -> str:
         low, high = (points(end, signed=False) for end in (self.low, self.high))
-        return f"points of {RATE_WORDS[self.rate]} (95% interval {low} to {high})"
+        return f"95% interval {low} to {high}"
 
     @property
     def advice(self) -> str:
@@ -65,7 +69,7 @@ class Audit:
     subject: dict[str, Any]  # the table, the outcome, the groups and the pipeline
     summary: str
     warnings: list[str]
-    findings: list[Finding]  # at most five; every observed one is among them
+    findings: list[Finding]  # at most five, the observed ones first
     detectable: dict[str, float]  # the smallest gap in each rate that would likely be found
     data: dict[str, Any]
     pipeline: dict[str, Any]
@@ -99,9 +103,9 @@ class Audit:
             if finding.kind != kind:
                 kind = finding.kind
                 lines += ["", HEADINGS[kind]]
-            size = points(finding.size, signed=False)
+            size = f"{points(finding.size, signed=False)} {finding.unit} ({finding.interval})"
             lines += [
-                wrap(f"{number}. {finding.title}: {size} {finding.measure}.", "   "),
+                wrap(f"{number}. {finding.title}: {size}.", "   "),
                 wrap(f"   {finding.evidence}", "   "),
                 wrap(f"   Best alternative tried: {finding.advice}", "   "),
             ]

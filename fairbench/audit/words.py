@@ -10,13 +10,13 @@ RATE_WORDS = {
     "selection_rate": "selection rate",
     "tpr": "true positive rate",
     "fpr": "false positive rate",
-    "base_rate": "base rate",
+    "base_rate": "favorable outcomes",
 }
 RATE_MEANINGS = {
     "balanced_accuracy": "how often the model is right, with each outcome counted equally",
     "selection_rate": "how often the model gives the favorable answer",
-    "tpr": "how often it does so for people whose real outcome is favorable",
-    "fpr": "how often it does so for people whose real outcome is not",
+    "tpr": "how often it gives the favorable answer when that is right",
+    "fpr": "how often it gives the favorable answer when that is wrong",
 }
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError
-from fairbench.reading.values import MISSING, listed, match_key
+from fairbench.reading.values import listed, match_key, missing_keys
 
 MARKS = {"point": ".", "comma": ","}
 _SPACES = " \u00a0\u202f\u2009"
@@ -16,7 +16,7 @@ _SAMPLE = 200
 def as_text(values: pd.Series) -> pd.Series:
     """Stripped text, with every spelling of "missing" made missing."""
     text = values.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(MISSING))
+    return text.mask(text.str.lower().isin(missing_keys((text == "+").any())))
 
 
 def read_numbers(text: pd.Series, mark: str) -> Array:

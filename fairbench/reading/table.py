@@ -18,6 +18,7 @@ from fairbench.reading.values import tidy
 
 MOST_ROWS = 2_000_000
 MOST_COLUMNS = 1_000
+MOST_CELLS = 100_000_000
 MOST_BYTES = 2**30
 
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -68,7 +69,11 @@ def _check_bytes(size: int) -> None:
 
 
 def _check_size(rows: int, columns: int) -> None:
-    for what, count, limit in [("rows", rows, MOST_ROWS), ("columns", columns, MOST_COLUMNS)]:
+    for what, count, limit in [
+        ("rows", rows, MOST_ROWS),
+        ("columns", columns, MOST_COLUMNS),
+        ("cells", rows * columns, MOST_CELLS),
+    ]:
         if count > limit:
             raise InputError(f"The table has {count:,} {what}, and the limit is {limit:,}.")
 
@@ -121,14 +126,13 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
         return io.TextIOWrapper(io.BytesIO(raw), encoding)
 
     top = "".join(itertools.islice(lines(), _TOP_ROWS))
-    _check_size(raw.count(b"\n") - _TOP_ROWS, 0)
     dialect = clevercsv.Sniffer().sniff(top[:50_000], _DELIMITERS) if top.strip() else None
     delimiter = (dialect and dialect.delimiter) or ","
     rows = list(
         itertools.islice(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), _TOP_ROWS)
     )
     header = _header_row(rows, expect)
-    _check_size(0, len(rows[header]))
+    _check_size(raw.count(b"\n") - header - 1, len(rows[header]))
     # One spare column, so that a row with too many cells is seen and never cut short.
     width = max(map(len, rows)) + 1
     with pd.read_csv(

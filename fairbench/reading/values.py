@@ -14,12 +14,17 @@ from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
 
 # "None" and "unknown" are not here: both are common answers in their own right.
-MISSING = frozenset(
+_MISSING = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 )
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _TRUTH = {"true": "1", "false": "0"}
+
+
+def missing_keys(has_plus: bool) -> frozenset[str]:
+    """What stands for "missing" in a column. Beside '+', a dash is a value."""
+    return _MISSING - {"-", "–"} if has_plus else _MISSING
 
 
 def tidy(value: object) -> str:
@@ -86,8 +91,9 @@ def categorize(values: pd.Series) -> Categories:
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
     keys = [match_key(value) for value in distinct]
     spellings: dict[str, Counter[str]] = {}
+    missing = missing_keys("+" in keys)
     for key, value, count in zip(keys, distinct, counts, strict=True):
-        if key not in MISSING:
+        if key not in missing:
             spellings.setdefault(key, Counter())[tidy(value)] += count
     ordered = sorted(spellings, key=_numbers_first)
     position = {key: index for index, key in enumerate(ordered)}

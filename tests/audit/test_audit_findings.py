@@ -82,8 +82,7 @@ def test_a_small_group_is_not_hidden_in_the_average(table, audited):
     frame = table(4000)
     frame.loc[:299, "sex"] = "x"
     frame.loc[:299, "score"] -= 1.5
-    (gap,) = (finding for finding in audited(frame).findings if finding.cause == "model")
-    assert gap.harmed == "sex = x"
+    assert {f.harmed for f in audited(frame).findings if f.cause == "model"} == {"sex = x"}
 
 
 def test_stress_tests_stay_apart_from_what_was_observed(table, audited):

@@ -19,6 +19,7 @@ def people(labels, favorable=1, privileged="a", options=None, **groups):
         ([1.0, 2.0, 2.0, 1.0], "1"),
         ([1, -1, -1, 1], 1),
         (["Yes ", "no", " NO", "yes"], "YES"),
+        (["+", "-", "-", "+"], "+"),
         ([True, False, False, True], "true"),
         (["1", "0", "0.0", "1.0"], True),
         ([">50K", "<=50K", "<=50K", ">50K"], ">50K"),

@@ -68,6 +68,12 @@ def test_a_number_with_two_readings_is_settled_or_refused(tmp_path):
         read(tmp_path, "a;b\n1.234;x\n")
 
 
+def test_a_dash_is_missing_unless_it_stands_beside_a_plus(tmp_path):
+    frame = read(tmp_path, "n,sign\n1,+\n-,-\n")
+    assert frame["n"].isna().tolist() == [False, True]
+    assert frame["sign"].tolist() == ["+", "-"]
+
+
 def test_repeated_and_blank_names_stay_apart(tmp_path):
     assert list(read(tmp_path, ",a,A,b\n0,1,2,3\n")) == ["column 1", "a", "A (2)", "b"]
 

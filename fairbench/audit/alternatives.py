@@ -1,0 +1,39 @@
+"""Which of the choices tried leaves the smallest gap."""
+
+from collections.abc import Sequence
+
+from scipy.special import ndtri
+
+from fairbench.audit.result import Alternative
+from fairbench.audit.trials import Outcome
+from fairbench.metrics.multiplicity import ALPHA
+
+MOST_ACCURACY_LOST = 0.02
+_LEAST_GAIN = 0.005
+_ACCURACY = "balanced_accuracy"
+
+
+def keeps_accuracy(outcome: Outcome, now: Outcome) -> bool:
+    """A gap that is closed by failing everyone is no remedy."""
+    return outcome.usable and outcome.rate(_ACCURACY) >= now.rate(_ACCURACY) - MOST_ACCURACY_LOST
+
+
+def best_alternative(now: Outcome, others: Sequence[Outcome], rate: str) -> Alternative | None:
+    others = [
+        each
+        for each in others
+        if each is not now and keeps_accuracy(each, now) and f"gap/{rate}" in each.estimates
+    ]
+    if not others or not now.usable:
+        return None
+    best = min(others, key=lambda each: abs(each.gap(rate)))
+    # Each change is paired with the audited pipeline; their sum bounds the error between two.
+    changes = (each.estimates.get(f"induced/{rate}") for each in (now, best))
+    noise = sum(each.error for each in changes if each) * ndtri(1 - ALPHA / 2 / len(others))
+    gained = abs(now.gap(rate)) - abs(best.gap(rate))
+    name = best.trial.remedy or best.trial.title
+    return Alternative(
+        name + (" (uses the group)" if best.record.uses_group else ""),
+        rate, now.gap(rate), best.gap(rate), now.rate(_ACCURACY), best.rate(_ACCURACY),
+        helps=bool(gained > max(noise, _LEAST_GAIN)),
+    )  # fmt: skip
