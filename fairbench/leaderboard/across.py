@@ -58,7 +58,9 @@ def across(tables: Sequence[Table]) -> list[Across]:
             data = tuple(fact for fact in setting if kinds.get(fact[0]) == {"dataset"})
             rest = tuple(fact for fact in setting if fact not in data)
             data = tuple(fact for fact in data if fact[0] != "data_hash")
-            families[*rest, ("ranked_by", table.measure.name)][data] = table
+            families[*rest, ("by", ",".join(table.by)), ("ranked_by", table.measure.name)][data] = (
+                table
+            )
     position = {table: number for number, table in enumerate(tables)}
     several = sorted(
         (rest for rest, family in families.items() if len(family) > 1),

@@ -73,20 +73,19 @@ def _subject(table: Table) -> str:
 
 
 def _details(table: Table, kind: str) -> str:
-    """A component's parameters: all of a disparity's or an attack's, and else the unusual ones."""
+    """A component's parameters: all that define the experiment, and of the rest the unusual."""
     run = table.runs[0]
     owner: list[Any] = [Design()] if kind == "design" else components_of(run.record.params, kind)
     usual = {n: p.default for each in owner if each for n, p in parameters_of(type(each)).items()}
     kinds = run.owners
+    is_generated = kind == "dataset" and "target" not in run.record.params
+    in_full = is_generated or kind in ("disparity", "attack")
     shown = [
         (name, value)
         for name, value in run.setting
         if kind in kinds.get(name, ())
         and not (name in KINDS or name in MARKS or name in (*_TOLD_APART, "group"))
-        and (
-            value != usual.get(name)
-            or (kind in ("disparity", "attack") and value is not False and value != "default")
-        )
+        and (value != usual.get(name) or (in_full and value is not False and value != "default"))
     ]
     return f" ({assignments(shown)})" * bool(shown)
 
@@ -135,17 +134,19 @@ def _control_of(run: Run) -> str:
     if run.control is None:
         return "the control"
     other = run.control.params
-    if own["disparity"] != other["disparity"]:
-        return "the same run " + (
-            "on complete data" if own["disparity"] == "missing" else "without the disparity"
-        )
+    if own["disparity"] == "missing" != other["disparity"]:
+        return "the same run on complete data"
     kinds = run.owners
     if changed := [
         (name, value)
         for name, value in other.items()
-        if own.get(name) != value and kinds.get(name, set()) & {"disparity", "dataset"}
+        if own.get(name) != value
+        and name not in KINDS
+        and kinds.get(name, set()) & {"disparity", "dataset"}
     ]:
         return f"the same run with {assignments(changed)}"
+    if own["disparity"] != other["disparity"]:
+        return "the same run without the disparity"
     if other["handler"] == "none":
         return "the same run with no handler"
     return f"the same run with the handler {other['handler'].partition('+')[0]}"
@@ -192,17 +193,28 @@ def notes_of_table(table: Table) -> list[str]:
         )
     if table.setting.get("repeats") == 1 and entries:
         notes.append("With one repeat, intervals and ranks cover the sampling of test rows only.")
-    if entries and (accuracy := entries[0].mean("majority/accuracy")) and "dataset" not in table.by:
-        notes.append(
-            f"Always giving the commonest label scores {points(accuracy, signed=False)}, with an "
-            f"accuracy gap of {points(entries[0].mean('majority/gap/accuracy'))}."
-        )
+    if entries and "dataset" not in table.by:
+        notes += _against_majority(table)
     notes += [
         f"Run with {version}, which is not the current version."
         for name, version in table.setting.items()
         if name.startswith("older_")
     ]
     return notes
+
+
+def _against_majority(table: Table) -> list[str]:
+    """A small gap is easy to have for a model that has learned nothing."""
+    majority, gap = (table.entries[0].mean(f"majority/{n}") for n in ("accuracy", "gap/accuracy"))
+    if majority is None:
+        return []
+    accuracy = f"{table.measure.prefix}accuracy"
+    worse = [entry.name for entry in table.entries if (entry.mean(accuracy) or 0) <= majority]
+    who = "every method" if len(worse) == len(table.entries) else listed(worse)
+    return [
+        f"Always giving the commonest label scores {points(majority, signed=False)}, with an "
+        f"accuracy gap of {points(gap)}" + f"; that matches or beats {who}" * bool(worse) + "."
+    ]
 
 
 def notes_of_across(summary: Across) -> list[str]:

@@ -67,7 +67,7 @@ def _floats(sheet: Sheet, number: int) -> Iterator[str]:
             lines.append(f"\\caption{{Table~\\ref{{{label}}}, continued.}}")
         else:
             lines += [f"\\caption{{{_prose(sheet.caption)}}}", f"\\label{{{label}}}"]
-        lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{3.5pt}"]
+        lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}"]
         if rows:
             lines += _tabular(
                 [sheet.columns[i] for i in columns], [[r[i] for i in columns] for r in rows]
@@ -95,9 +95,9 @@ def _column_sets(sheet: Sheet) -> list[list[int]]:
 
 
 def _prose(text: str) -> str:
-    """Long names and lists may break after their punctuation."""
-    escaped = latex_text(text)
-    return re.sub(r"(\\_|[:/=+,]|(?<=[a-z])\.)(?=[A-Za-z0-9]{2})", r"\1\\allowbreak{}", escaped)
+    """Long names and lists may break after their punctuation, and between CamelCase words."""
+    breaks = r"(\\_|[:/=+,]|(?<=[a-z])\.)(?=[A-Za-z0-9]{2})|(?<=[a-z]{3})(?=[A-Z][a-z])"
+    return re.sub(breaks, r"\g<0>\\allowbreak{}", latex_text(text))
 
 
 def _wrapped(text: str, place: str, ragged: str, width: str) -> str:
@@ -110,7 +110,7 @@ def _tabular(columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> list[
         if column.kind == "interval":
             return f"\\multicolumn{{2}}{{c}}{{{latex_text(text)}}}"
         if len(text) > _LONGEST_PLAIN_NAME:
-            return _wrapped(text, "b", "right" if column.kind == "name" else "left", "7em")
+            return _wrapped(text, "b", "right" if column.kind == "name" else "left", "8em")
         return latex_text(text)
 
     def cell(each: Cell, column: Column) -> str:

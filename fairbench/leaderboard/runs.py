@@ -1,7 +1,7 @@
 """Each run's place: the entry that it stands for, and the setting in which it competes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -41,38 +41,34 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
     by_key = {record.key: record for record in records}
     controls = {record.control_key for record in records}
     older = _older_versions(records)
-    studies = defaultdict(list)
-    for record in select(records, question):
-        if not (record.is_control and record.key in controls):
-            studies[record.params["study"]].append(record)
-    axes = [matcher(name, wanted) for name, wanted in question.filters.items() if name in KINDS]
+    tasks = [
+        record
+        for record in select(records, question)
+        if not (record.is_control and record.key in controls)
+    ]
 
     def placed(record: Record, by: tuple[str, ...]) -> Run:
         return _placed(record, by_key.get(record.control_key or ""), by, older)
 
-    def of_study(tasks: list[Record]) -> Iterator[Run]:
-        by = question.by or _usual_axis(tasks)
-        runs = [placed(task, by) for task in tasks if all(name in task.params for name in by)]
-        yield from runs
-        for run in {(run.record.control_key, run.setting): run for run in runs}.values():
-            if (
-                (control := run.control)
-                and _same_conditions(run.record, control)
-                and all(name in control.params for name in by)
-                and all(matches(control) for matches in axes)
-            ):
-                yield replace(placed(control, by), setting=run.setting)
-
-    runs = [run for tasks in studies.values() for run in of_study(tasks)]
+    by = question.by or ("handler",)
+    runs = [placed(task, by) for task in tasks if all(name in task.params for name in by)]
     if not runs:
-        cause = f"has {' and '.join(question.by)}" if studies else "is more than a control"
+        cause = f"has {' and '.join(by)}" if tasks else "is more than a control"
         raise InputError(f"None of the chosen runs {cause}.")
-    return runs
+    if not question.by:
+        handled = {run.setting for run in runs if run.record.params["handler"] != "none"}
+        runs = [r if r.setting in handled else placed(r.record, ("classifier",)) for r in runs]
 
-
-def _usual_axis(tasks: Sequence[Record]) -> tuple[str, ...]:
-    handled = any(task.params["handler"] != "none" for task in tasks)
-    return ("handler",) if handled else ("classifier",)
+    axes = [matcher(name, wanted) for name, wanted in question.filters.items() if name in KINDS]
+    baselines = [
+        replace(placed(control, run.by), setting=run.setting)
+        for run in {(run.record.control_key, run.setting): run for run in runs}.values()
+        if (control := run.control)
+        and _same_conditions(run.record, control)
+        and all(name in control.params for name in run.by)
+        and all(matches(control) for matches in axes)
+    ]
+    return runs + baselines
 
 
 def _same_conditions(task: Record, control: Record) -> bool:

@@ -1,8 +1,9 @@
 """One ranked table for each setting."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ class Entry:
 
     @property
     def uses_group(self) -> bool:
-        return any(run.record.uses_group for run in self.runs)
+        return all(run.record.uses_group for run in self.runs)
 
     def mean(self, metric: str) -> float | None:
         """Over the cells; absent unless every cell has it."""
@@ -74,9 +75,9 @@ class Table:
 
 
 def tables_of(runs: Sequence[Run], question: Question) -> list[Table]:
-    studies: dict[str, list[Run]] = defaultdict(list)
+    studies: dict[tuple[str, tuple[str, ...]], list[Run]] = defaultdict(list)
     for run in runs:
-        studies[run.record.params["study"]].append(run)
+        studies[run.record.params["study"], run.by].append(run)
     return [table for name in sorted(studies) for table in _of_study(studies[name], question)]
 
 
@@ -87,8 +88,7 @@ def _of_study(runs: Sequence[Run], question: Question) -> Iterator[Table]:
         settings[run.setting][run.entry, run.cell] = run
     names = _entry_names(runs)
     cell_names = distinct_names({run.cell: None for run in runs}, METHODS)
-    titles = distinct_names(sorted(settings, key=_order), ["dataset"])
-    for setting, title in titles.items():
+    for setting, title in _titles(settings):
         here = list(settings[setting].values())
         rate = question.rate_for(dict(setting)["study"])
         measure = Measure(question.kind or _usual_kind(here), rate, question.prefix)
@@ -110,6 +110,11 @@ def _of_study(runs: Sequence[Run], question: Question) -> Iterator[Table]:
             table.left_out = sorted(cell_names[cell] for cell in others)
             _rank(table, [Entry(names[m], [usable[m][cell] for cell in cells]) for m in members])
             yield table
+
+
+def _titles(settings: Iterable[Facts]) -> Iterator[tuple[Facts, str]]:
+    for _, alike in groupby(sorted(settings, key=_order), lambda each: dict(each).get("dataset")):
+        yield from distinct_names(alike, ["dataset"]).items()
 
 
 def _preference(run: Run) -> tuple[bool, bool, int]:
