@@ -7,11 +7,11 @@ import pandas as pd
 
 from fairbench.classifiers.random_features import RandomFeatures
 from fairbench.core.data import Array, Rows, Schema
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
 from fairbench.core.study import Fitted
 from fairbench.core.task import Task
 from fairbench.fitting import GroupModels, rates_of
-from fairbench.metrics.groups import metric_names
 from fairbench.metrics.rates import SIDES
 
 EVERYONE = ""

@@ -26,7 +26,7 @@ class Settings:
         "best", "Count that loss from the most accurate trial, or from the untuned default.",
         choices=("best", "default"),
     )  # fmt: skip
-    sampler: str = param("tpe", "How settings are proposed.", choices=("gp", "tpe", "random"))
+    sampler: str = param("gp", "How settings are proposed.", choices=("gp", "tpe", "random"))
     batch_trials: int = param(
         4, "Trials proposed together, and so the most that run in parallel.", low=1, high=256
     )

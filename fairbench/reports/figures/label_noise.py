@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import NullLocator, ScalarFormatter
 
-from fairbench.core.naming import RATE_NAMES
+from fairbench.core.naming import RATE_NAMES, metric_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
-from fairbench.metrics.groups import metric_names
 from fairbench.reports.figures.style import COLORS, literal, look, panels
 from fairbench.studies.noise_conclusion import Sweep, sweeps
 

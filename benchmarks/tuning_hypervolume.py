@@ -1,0 +1,62 @@
+"""Do 50 tuned trials on adult reach the hypervolume of 100 random ones?
+
+    python benchmarks/tuning_hypervolume.py [SEEDS [SAMPLER]]
+
+Both searches of a seed share its split and start with the untuned default, and neither counts a
+setting twice. The reference point is the worst accuracy and gap among the feasible random trials.
+"""
+
+import sys
+
+import numpy as np
+
+from fairbench.session import Session
+from fairbench.tuning.front import hypervolume
+from fairbench.tuning.problem import Problem
+from fairbench.tuning.search import explore
+from fairbench.tuning.settings import Settings
+
+CASES = [
+    ("reweighting", {"classifier": "logistic", "group": "sex"}, "selection_rate"),
+    ("reweighting", {"classifier": "logistic", "group": "race"}, "selection_rate"),
+    ("complexity", {"classifier": "tree", "group": "race"}, "accuracy"),
+]
+
+
+def points(problem, settings):
+    """Accuracy and gap of each trial. An infeasible one is put where it adds no area."""
+    with Session(track=False, jobs=1, progress=False) as session:
+        trials, *_ = explore(problem, settings, lambda r: session.measure(problem.plan, None, r))
+    return np.array([(0, 1) if trial.flaw else (trial.accuracy, trial.gap) for trial in trials])
+
+
+def compare(problem, metric, sampler):
+    """Areas at 50 trials as shares of the goal, and the trials that the tuner needed for it."""
+    random = points(problem, Settings(trials=100, metric=metric, sampler="random"))
+    tuned = points(problem, Settings(trials=50, metric=metric, sampler=sampler))
+    feasible = random[random[:, 0] > 0]
+    corner = feasible[:, 0].min(), feasible[:, 1].max()
+    goal = hypervolume(*random.T, *corner)
+    shares = [hypervolume(*tuned[:count].T, *corner) / goal for count in range(1, 51)]
+    needed = next((count for count, share in enumerate(shares, 1) if share >= 1 - 1e-9), None)
+    return hypervolume(*random[:50].T, *corner) / goal, shares[-1], needed
+
+
+def main(seeds="5", sampler=Settings.sampler):
+    for tuner, options, metric in CASES:
+        print(tuner, options, metric)
+        rows = []
+        for seed in range(int(seeds)):
+            problem = Problem(tuner, {"dataset": "adult", "seed": seed, **options}, None)
+            random, tuned, needed = compare(problem, metric, sampler)
+            rows.append((random, tuned))
+            print(
+                f"  seed {seed}: 50 random {random:.3f}, 50 tuned {tuned:.3f}, "
+                + (f"reached at trial {needed}" if needed else "not reached"),
+                flush=True,
+            )
+        print("  mean: 50 random {:.3f}, 50 tuned {:.3f}".format(*np.mean(rows, axis=0)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,70 @@
+"""Can tuned re-weighting halve UTKFace's robust accuracy gap for one point of robust accuracy?
+
+    python benchmarks/tuning_utkface.py OUT_FOLDER [name=value ...]
+
+It tunes (Goodfellow, PGD) for the plain gap and then for the class-balanced one, for each seed.
+Each search is written when it ends, and the table covers all that the folder holds, so seeds can
+run side by side (`seeds=0`, `seeds=1`, …). `seeds=` prints the table alone. It needs a GPU.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from fairbench.reports.text import aligned, points
+from fairbench.tuning import tune
+
+OPTIONS = {
+    "dataset": "utkface",
+    "seeds": "0,1,2",
+    "trials": 17,
+    "loss_from": "default",
+    "max_accuracy_loss": 0.01,
+    "jobs": 4,
+}
+METRICS = ("accuracy", "balanced_accuracy")
+
+
+def search(folder, metric, seed, options):
+    tuning = tune("reweighting", metric=metric, seed=seed, track=False, progress=False, **options)
+    print(tuning, flush=True)
+    shown = {"default": tuning.default, "recommended": tuning.recommended}
+    tests = {name: dict(trial.test.metrics) for name, trial in shown.items() if trial}
+    validation = [dict(trial.validation.metrics) for trial in tuning.trials]
+    found = tuning.as_json() | {"test_metrics": tests, "validation_metrics": validation}
+    (folder / f"{metric}-{seed}.json").write_text(json.dumps(found))
+
+
+def table(folder, metric):
+    """Test scores, in points, of the unweighted default and of the recommendation."""
+    rows, numbers = [], []
+    for path in sorted(folder.glob(f"{metric}-*.json")):
+        found = json.loads(path.read_text())
+        if found["recommended"]:
+            tests = found["test_metrics"].values()
+            numbers.append([t[name] for name in ("accuracy", f"gap/{metric}") for t in tests])
+            rows.append([str(found["task"]["seed"]), str(found["recommended"]["params"])])
+    if not rows:
+        return []
+    rows.append(["mean", "of accuracies and absolute gaps"])
+    numbers.append(np.abs(numbers).mean(axis=0))
+    head = ["seed", "setting", "accuracy", "tuned", f"gap/{metric}", "tuned"]
+    cells = [[points(value, signed=False) for value in each] for each in numbers]
+    return aligned([head, *(row + more for row, more in zip(rows, cells, strict=True))], left=2)
+
+
+def main(folder, *given):
+    folder, options = Path(folder), OPTIONS | dict(each.split("=", 1) for each in given)
+    folder.mkdir(parents=True, exist_ok=True)
+    seeds = [int(seed) for seed in options.pop("seeds").split(",") if seed]
+    options["jobs"] = int(options["jobs"])
+    for metric in METRICS:
+        for seed in seeds:
+            search(folder, metric, seed, options)
+        print("\n".join(table(folder, metric)), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
