@@ -1,7 +1,7 @@
 """Users' own classifiers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,8 @@ from fairbench.estimators.foreign import (
 )
 from fairbench.estimators.shared import convergence_notes
 from fairbench.estimators.users_estimator import (
+    describe,
     global_seed,
-    label_of,
     on_matrix_or_frame,
     parts_of,
     raw_frame,
@@ -33,7 +33,7 @@ from fairbench.estimators.users_estimator import (
 def adapt(spec: object) -> Classifier | None:
     """A classifier from an estimator, a torch module, a class, or `module:Name` of one."""
     found = resolve(spec)
-    if component := own_component(found, Classifier):
+    if component := own_component(spec, found, Classifier):
         return component
     if is_torch_module(found):
         from fairbench.classifiers import own_torch
@@ -44,7 +44,7 @@ def adapt(spec: object) -> Classifier | None:
         kind = getattr(_tags(estimator), "estimator_type", None)
         if kind not in (None, "classifier"):
             raise InputError(f"{type(estimator).__name__} is a {kind}, not a classifier.")
-        return OwnClassifier(Foreign(estimator), label_of(estimator))
+        return OwnClassifier(*describe(spec, estimator))
     if found is not spec:
         raise InputError(f"{spec} is no classifier: it needs the methods fit and predict.")
     return None
@@ -75,6 +75,7 @@ class OwnClassifier(Classifier):
 
     code: Foreign
     title: str
+    import_path: str = field(compare=False)
 
     @property
     def label(self) -> str:

@@ -185,13 +185,17 @@ class Tree(TableClassifier):
     def learn(self, train: Rows, draw: Draw) -> Model:
         from sklearn.tree import DecisionTreeClassifier
 
-        inputs = Inputs(train, standardize=False, sparse=False)
+        inputs = Inputs(train, standardize=False)
         tree = DecisionTreeClassifier(
             max_depth=self.tree_depth or None,
             min_samples_leaf=self.tree_min_leaf,
             random_state=draw.integer("classifier"),
         )
-        return fit_estimator(tree, lambda x: inputs.encoder.encode(x, np.float32), train)
+
+        def encode(x: Array) -> Any:
+            return inputs.dense(x, np.float32) if np.isnan(x).any() else inputs(x)
+
+        return fit_estimator(tree, encode, train)
 
 
 @dataclass(frozen=True)
@@ -207,9 +211,9 @@ class Network(TableClassifier):
         search={"complexity": ("2", "5", "5-5", "10-10", "20-20", "50-50")},
     )  # fmt: skip
     nn_activation: str = param("relu", "Activation of hidden units.", choices=("relu", "tanh"))
-    nn_penalty: float = param(
-        3.0, "The network's L2 penalty, against the loss summed over rows.", low=0, thesis=1e-5,
-        search={"complexity": Range(1e-3, 30, log=True)},
+    nn_penalty: float | None = param(
+        None, "The network's L2 penalty against the summed loss; by default rows / 40, at most 10.",
+        low=0, thesis=1e-5, search={"complexity": Range(1e-2, 30, log=True)},
     )  # fmt: skip
     nn_solver: str = param(
         "auto", "Optimizer; auto takes L-BFGS for small tables and Adam for large ones.",
@@ -235,7 +239,7 @@ class Network(TableClassifier):
             train.y,
             train.weight,
             solver=self.nn_solver,
-            penalty=self.nn_penalty,
+            penalty=min(len(train) / 40, 10) if self.nn_penalty is None else self.nn_penalty,
             hidden_layer_sizes=[int(size) for size in self.nn_layers.split("-")],
             activation=self.nn_activation,
             max_iter=self.nn_max_iter,

@@ -6,13 +6,13 @@ import pickle
 import pkgutil
 import re
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import invalidate_caches
 from typing import Any, ClassVar, Self
 
 from fairbench.core.components import Component
 from fairbench.core.errors import InputError
-from fairbench.estimators.fingerprint import Fingerprint, is_users_module
+from fairbench.estimators.fingerprint import Fingerprint
 
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
@@ -41,6 +41,15 @@ def instantiate(found: Any) -> Any:
             f"Cannot make {found.__name__} without arguments ({error}). Give them defaults, or "
             "name an object in place of the class."
         ) from error
+
+
+def import_path(spec: object, kind: type, *, has_defaults: bool) -> str:
+    """The `module:Name` that rebuilds what `spec` gave, an object of `kind`; empty if none does."""
+    if isinstance(spec, str):
+        return spec.strip()
+    if not has_defaults or kind.__module__ == "__main__" or "<locals>" in kind.__qualname__:
+        return ""
+    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def is_torch_module(found: object) -> bool:
@@ -98,46 +107,47 @@ class Foreign:
         return self.digest
 
 
-class _Tracked(Component):
+class _Tracked:
     """Mixed into a user's own component class, to give it what `Foreign` gives an estimator."""
 
     own_class: ClassVar[Foreign]
+    import_path: ClassVar[str]
 
     def identity(self) -> dict[str, Any]:
-        return {**super().identity(), "code": self.own_class.digest}
+        return {**super().identity(), "code": self.own_class.digest}  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.own_class, _arguments(self))
+        return _rebuild, (self.own_class, self.import_path, _arguments(self))
 
 
-def _arguments(component: Component) -> dict[str, Any]:
+def _arguments(component: Any) -> dict[str, Any]:
     return {f.name: getattr(component, f.name) for f in dataclasses.fields(component) if f.init}
 
 
-_TRACKED_CLASSES: dict[tuple[type, str], type] = {}
+def _rebuild(own_class: Foreign, path: str, arguments: dict[str, Any]) -> Any:
+    return _tracked_class(own_class, path)(**arguments)
 
 
-def _rebuild(own_class: Foreign, arguments: dict[str, Any]) -> Any:
+@cache
+def _tracked_class(own_class: Foreign, path: str) -> type:
     kind = own_class.value
-    if (kind, own_class.digest) not in _TRACKED_CLASSES:
-        body = {
-            "own_class": own_class,
-            "name": vars(kind).get("name", kind.__name__),  # never a built-in parent's name
-            "__doc__": kind.__doc__,
-            "__dataclass_fields__": kind.__dataclass_fields__,
-            **{
-                name: getattr(kind, name) for name in ("__init__", "__eq__", "__hash__", "__repr__")
-            },
-        }
-        _TRACKED_CLASSES[kind, own_class.digest] = type(kind.__name__, (_Tracked, kind), body)
-    return _TRACKED_CLASSES[kind, own_class.digest](**arguments)
+    body = {
+        "own_class": own_class,
+        "import_path": path,
+        "name": vars(kind).get("name", kind.__name__),  # never a built-in parent's name
+        "__doc__": kind.__doc__,
+    }
+    return type(kind.__name__, (_Tracked, kind), body)
 
 
-def own_component(found: Any, base: type[Component]) -> Any:
+def own_component(spec: object, found: Any, base: type[Component]) -> Any:
     """`found` with its code as part of its identity, if it is a `base` or a subclass; else None."""
     if not issubclass(found if isinstance(found, type) else type(found), base):
         return None
     component = instantiate(found)
-    if isinstance(component, _Tracked) or not is_users_module(type(component).__module__):
+    kind = type(component)
+    if isinstance(component, _Tracked) or kind.__module__.startswith("fairbench."):
         return component
-    return _rebuild(Foreign(type(component)), _arguments(component))
+    arguments = _arguments(component)
+    defaults = all(arguments.get(f.name, f.default) is f.default for f in dataclasses.fields(kind))
+    return _rebuild(Foreign(kind), import_path(spec, kind, has_defaults=defaults), arguments)

@@ -38,9 +38,10 @@ class Inputs:
         )
 
     def __call__(self, x: Array) -> Any:
-        if self._sparse:
-            return self._encode_sparse(x)
-        encoded = self.encoder.encode(x)
+        return self._encode_sparse(x) if self._sparse else self.dense(x)
+
+    def dense(self, x: Array, dtype: type = np.float64) -> Array:
+        encoded = self.encoder.encode(x, dtype)
         return encoded if self.kept.all() else encoded.compress(self.kept, axis=1)
 
     def _encode_sparse(self, x: Array) -> Any:

@@ -115,7 +115,7 @@ class QuickLogistic:
         sketch = (sample_weight * (2 * y - 1))[self._sample].copy()
         origin = (sketch, np.zeros(len(self._penalty)))
         _, start = min(self._solved, key=lambda old: np.abs(old[0] - sketch).sum(), default=origin)
-        self._weights = minimize(objective, start, self._whiten, 1e-2)
+        self._weights = minimize(objective, start, self._whiten, 1e-5)
         self._solved.append((sketch, self._weights))
         return self
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairbench.core.data import Array, Column
 from fairbench.estimators.fingerprint import Fingerprint
+from fairbench.estimators.foreign import Foreign, import_path
 
 T = TypeVar("T")
 _LONGEST_LABEL = 48
@@ -22,7 +23,13 @@ def unfitted_copy(estimator: Any) -> Any:
     return clone(estimator, safe=False)
 
 
-def label_of(estimator: Any) -> str:
+def describe(spec: object, estimator: Any) -> tuple[Foreign, str, str]:
+    """A component's code, label and import path."""
+    kind, label = type(estimator), _label_of(estimator)
+    return Foreign(estimator), label, import_path(spec, kind, has_defaults=label == kind.__name__)
+
+
+def _label_of(estimator: Any) -> str:
     """The class's name, with the settings that differ from its defaults or else their hash."""
     name = type(estimator).__name__
     defaults = inspect.signature(type(estimator)).parameters

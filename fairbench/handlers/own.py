@@ -1,7 +1,7 @@
 """Users' own imputers and handlers."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from fairbench.core.errors import InputError
 from fairbench.estimators.foreign import Foreign, instantiate, own_component, resolve
 from fairbench.estimators.shared import convergence_notes
 from fairbench.estimators.users_estimator import (
+    describe,
     global_seed,
-    label_of,
     on_matrix_or_frame,
     raw_frame,
     seeded_copy,
@@ -27,11 +27,11 @@ from fairbench.handlers.simple import with_indicators
 def adapt(spec: object) -> Handler | None:
     """A handler from an imputer, its class, a `Handler` subclass, or `module:Name` of one."""
     found = resolve(spec)
-    if component := own_component(found, Handler):
+    if component := own_component(spec, found, Handler):
         return component
     if hasattr(found, "fit") and hasattr(found, "transform"):
         imputer = unfitted_copy(instantiate(found))
-        return OwnImputer(Foreign(imputer), label_of(imputer))
+        return OwnImputer(*describe(spec, imputer))
     if found is not spec:
         raise InputError(f"{spec} is no imputer: it needs the methods fit and transform.")
     return None
@@ -45,6 +45,7 @@ class OwnImputer(Imputer):
 
     code: Foreign
     title: str
+    import_path: str = field(compare=False)
     max_levels: int = max_levels_param()
 
     @property
@@ -73,6 +74,7 @@ class OwnImputer(Imputer):
             with global_seed(seed), convergence_notes(self.label) as notes:
                 imputer.fit(table.write(train.x), *no_label)
             completed = transform(train.x)
+            notes += _unfilled(table.numbers(train.x), completed, self.label)
             center, spread = 0.0, 1.0
             if hasattr(imputer, "steps") or hasattr(imputer, "transformers"):
                 center, spread = _rescaling(table.numbers(train.x), completed, self.label)
@@ -152,6 +154,15 @@ def _check_width(output: Any, width: int, label: str) -> None:
         raise InputError(
             f"{label} must return the {width} columns that it gets, not shape {np.shape(output)}."
         )
+
+
+def _unfilled(given: Array, returned: Array, label: str) -> list[str]:
+    left = ~np.isfinite(returned[np.isnan(given)])
+    if not left.any():
+        return []
+    if left.all():
+        raise InputError(f"{label} fills nothing, so it is no imputer.")
+    return [f"{label} left some values missing; they got the column's mean or mode."]
 
 
 def _rescaling(given: Array, returned: Array, label: str) -> tuple[Any, Any]:
