@@ -7,7 +7,7 @@ from fairbench.core.errors import InputError
 
 def require_extra(purpose: str, *modules: str) -> None:
     """Refuse early, and without the seconds that importing torch takes."""
-    for module in modules or ("torch", "torchvision", "safetensors"):
+    for module in modules or ("torch", "safetensors"):
         if find_spec(module) is None:
             raise InputError(
                 f"{purpose} needs the vision extra ({module} is not installed). "

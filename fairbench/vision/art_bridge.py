@@ -74,7 +74,7 @@ class _Logits(nn.Module):
         x = x.to(victim.device, self.dtype)
         if victim.movable is not None:
             x = torch.where(victim.movable.bool(), x, x.detach().round().clamp(0, 1))
-        return (victim.full(x) if victim.reduced else victim.fast(x)).float().cpu()
+        return victim.full(x).float().cpu()
 
 
 @contextmanager

@@ -17,7 +17,7 @@ class _InUnitBox(nn.Module):
     def __init__(self, victim: Victim, x: Tensor, eps: float) -> None:
         super().__init__()
         self.victim = victim
-        self.shape = x.shape[1:]
+        self.shape, self.dtype = x.shape[1:], x.dtype
         # Unbounded inputs get a box so wide that the ball never meets its walls.
         margin = 2 * eps + 1
         self.low, high = victim.bounds or (float(x.min()) - margin, float(x.max()) + margin)
@@ -28,18 +28,17 @@ class _InUnitBox(nn.Module):
         if self.victim.movable is not None:
             # Fixed inputs are one-hot. Left as 0 and 1, rounding undoes whatever is added to them.
             unit = torch.where(self.victim.movable.bool(), unit, x)
-        return unit if x.ndim == 4 else unit.reshape(len(x), -1, 1, 1)
+        return (unit if x.ndim == 4 else unit.reshape(len(x), -1, 1, 1)).float()
 
     def leave(self, unit: Tensor) -> Tensor:
-        unit = unit.reshape(-1, *self.shape)
+        unit = unit.reshape(-1, *self.shape).to(self.dtype)
         x = unit * self.span + self.low
         movable = self.victim.movable
         return x if movable is None else torch.where(movable.bool(), x, unit.round())
 
     def forward(self, unit: Tensor) -> Tensor:
         x = self.leave(unit)
-        # The library takes these logits as the verdict, so they cannot be in reduced precision.
-        return self.victim.full(x) if self.victim.reduced else self.victim.fast(x)
+        return self.victim.full(x).float()
 
 
 def run_ensemble(

@@ -97,9 +97,9 @@ class Victim:
         return judge(self.network, x)
 
     def full(self, x: Tensor) -> Tensor:
-        """The network's own logits, with gradients."""
+        """Logits with gradients, for a library that takes them as the verdict."""
         with true_float32():
-            return call(self.network, x)
+            return call(self.network if self.reduced else self.stand_in, x)
 
     def fast(self, x: Tensor) -> Tensor:
         with bfloat16(self.device, self.reduced):

@@ -13,7 +13,7 @@ from fairbench.datasets.images.pictures import max_images_param
 from fairbench.datasets.labelled import Labelled
 
 _BRIGHTEST = 16
-_EVERY_SCALE = {"eps": 0.1, "train_eps": 0.1, "weights": "none"}
+_EVERY_SCALE = {"eps": 0.15, "train_eps": 0.15, "weights": "none"}
 _SCALES: Mapping[str, Mapping[str, Any]] = {
     "smoke": {
         "max_images": 400, "width": 4, "epochs": 3, "learning_rate": 0.01, "steps": 3,

@@ -31,7 +31,10 @@ _SCALES: Mapping[str, Mapping[str, Any]] = {
         "image_size": 32, "max_images": 300, "width": 8, "epochs": 1, "steps": 2, "train_steps": 1,
         "cw_rounds": 2, "square_queries": 20, "repeats": 1,
     },
-    "laptop": {"image_size": 32, "max_images": 8000, "epochs": 4, "train_steps": 3, "repeats": 2},
+    "laptop": {
+        "image_size": 32, "max_images": 6000, "epochs": 3, "train_steps": 3, "cw_rounds": 4,
+        "repeats": 2,
+    },
     "paper": {
         "image_size": 64, "epochs": 30, "extra_epochs": 20, "learning_rate": 1e-4,
         "schedule": "constant", "batch_size": 128, "repeats": 3,
