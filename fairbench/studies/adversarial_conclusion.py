@@ -9,13 +9,12 @@ import numpy as np
 from fairbench.attacks.gradient import Bim, Fgsm
 from fairbench.core.components import Dataset
 from fairbench.core.data import Data
-from fairbench.core.naming import short
+from fairbench.core.naming import metric_names, short
 from fairbench.core.results import Measures, Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
-from fairbench.metrics.groups import metric_names
 from fairbench.metrics.intervals import Contrast
 from fairbench.metrics.rates import Tally
 from fairbench.studies.adversarial_measures import (

@@ -8,8 +8,8 @@ import numpy as np
 
 from fairbench.attacks.autoattack import BLACK_BOX_SHARE
 from fairbench.core.data import Array
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
-from fairbench.metrics.groups import metric_names
 from fairbench.metrics.intervals import Contrast
 from fairbench.metrics.rates import SIDES, Tally, mean_defined, ratio
 

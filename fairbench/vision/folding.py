@@ -1,5 +1,7 @@
 """A faster stand-in for a convolutional network, for the many passes that an attack makes."""
 
+import copy
+
 import torch
 from torch import fx, nn
 
@@ -15,7 +17,7 @@ def fold(network: nn.Module, dtype: torch.dtype) -> nn.Module | None:
     layers = list(network.modules())
     if not any(type(layer) is nn.Conv2d for layer in layers) or any(map(_has_hooks, layers)):
         return None
-    traced = fx.symbolic_trace(network)
+    traced = fx.symbolic_trace(copy.copy(network))  # tracing leaves constants on its root
     named = dict(traced.named_modules())
     calls = {node: named[node.target] for node in traced.graph.nodes if node.op == "call_module"}
     for node, conv in calls.items():

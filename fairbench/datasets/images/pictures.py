@@ -85,11 +85,11 @@ class Pictures(Labelled):
         raise NotImplementedError
 
     def load(self) -> Data:
-        require_extra(f"The data set {self.label}")
         path = Path(self.source) if self.source else raw_folder() / self.name
         if path.exists():
             with Files(path) as files:
                 if self.source or self.recognizes(files):
+                    require_extra(f"The data set {self.label}")
                     return self._rows(files, self.listing(files))
         raise MissingFileError(
             f"{self.name} is missing. Put {self.layout} in {path}, packed or not, or give their "
