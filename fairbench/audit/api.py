@@ -65,6 +65,7 @@ def audit(
     wanted = [Trial("audited", "keeping the audited pipeline", task)]
     wanted += trials.other_choices(task, rows)
     if stress:
+        wanted += trials.other_models(task, rows)
         wanted += trials.stress_tests(task, rows, people(names.side(privileged=False)))
     plan = Plan(study, options, data={task.dataset: data})
     runs = plan.add(trial.task for trial in wanted)

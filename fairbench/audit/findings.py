@@ -28,7 +28,7 @@ _ACCURACY = "balanced_accuracy"
 _ERROR_RATES = ("selection_rate", "tpr", "fpr")
 _GAP_TITLES = {
     "selection_rate": "The model selects {} less often",
-    "tpr": "The model more often overlooks qualified {}",
+    "tpr": "The model more often wrongly turns down {}",
     "fpr": "The model less often errs in favor of {}",
     _ACCURACY: "The model is less accurate for {}",
 }

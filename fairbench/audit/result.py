@@ -54,8 +54,12 @@ class Finding:
             return "none that kept the model's accuracy."
         before, after = (points(abs(g), signed=False) for g in (best.gap_before, best.gap_after))
         turned = " the other way" if best.gap_before * best.gap_after < 0 else ""
+        if not best.helps:
+            return (
+                f"{best.name}, which does not clearly help (gap of {before}, then {after}{turned})."
+            )
         return (
-            f"{best.name}{'' if best.helps else ', which does not clearly help'}. "
+            f"{best.name}. "
             f"The model's gap in {RATE_WORDS[best.rate]} goes from {before} to {after} points"
             f"{turned}, and its overall balanced accuracy from "
             f"{best.accuracy_before:.1%} to {best.accuracy_after:.1%}."

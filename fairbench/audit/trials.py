@@ -35,6 +35,7 @@ MODEL_SIZES = {
 # These repairs grow faster than the table does: the most rows and columns that each is tried on.
 _LIMITS = {"knn": (10_000, 100), "mice": (None, 100), "softimpute": (None, 100)}
 _FEWEST_COMPLETE_ROWS = 50
+_MOST_CONSTRAINED_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -99,11 +100,18 @@ def other_choices(audited: Task, rows: Rows) -> Iterator[Trial]:
     yield Trial("training", "one model for each group", _designed(audited, per_group=True))
 
 
-def stress_tests(audited: Task, rows: Rows, unprivileged: str) -> Iterator[Trial]:
+def other_models(audited: Task, rows: Rows) -> Iterator[Trial]:
     for title, settings in MODEL_SIZES.items():
         model = replace(CLASSIFIERS.get("boosting"), **settings)
         yield Trial("model_size", title, replace(audited, classifier=model))
+    if len(rows.schema.classes) == 2 and len(rows.schema.groups) <= _MOST_CONSTRAINED_GROUPS:
+        task = replace(audited, classifier=CLASSIFIERS.get("reduction"))
+        if audited.design.reference == "native" and rows.has_missing:
+            task = _with(task, "mean")
+        yield Trial("training", "a logistic model held to equal selection rates", task)
 
+
+def stress_tests(audited: Task, rows: Rows, unprivileged: str) -> Iterator[Trial]:
     hidden: dict[str, Any] = {
         "rate_privileged": 0.1,
         "rate_unprivileged": 0.4,

@@ -84,7 +84,7 @@ command = options.SectionedCommand(
             ["--handler"], metavar="NAME",
             help="The repair of blanks.  [default: native if the classifier takes them, else mean]",
         ),
-        options.switch("--stress", "With false, no stress tests are run.", default=True),
+        options.switch("--stress", "With false, no stress test or other model.", default=True),
         *options.session_options(),
         *options.grid_options(without=_unused_parameters()),
     ],

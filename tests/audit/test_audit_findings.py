@@ -69,11 +69,11 @@ def test_unequal_labels_a_proxy_and_a_remedy(table, audited):
     frame = table(4000)
     frame = frame[~(every_other(frame, "f") & (frame.approved == "yes"))]
     frame = frame.assign(height=(frame.sex == "m") * 3 + np.sin(frame.index))
-    result = audited(frame)
+    result = audited(frame, stress=True)
     rates = (frame.approved == "yes").groupby(frame.sex).mean()
     (labels,) = (finding for finding in result.findings if finding.cause == "base_rate")
     assert labels.size == pytest.approx(rates["m"] - rates["f"])
-    assert labels.alternative.name.startswith("reweighing")
+    assert abs(labels.alternative.gap_after) < labels.alternative.gap_before / 2
     assert labels.alternative.helps
     assert [proxy["column"] for proxy in result.data["proxies"]] == ["height"]
 
