@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from fairbench.core.components import Component
 from fairbench.core.errors import unknown
@@ -30,13 +30,13 @@ class Registry(Generic[C]):
 
     def get(self, spec: object) -> C:
         """The component that `spec` names, with its default settings."""
-        found: C | None = None
-        if isinstance(spec, Component):
-            found = spec  # type: ignore[assignment]
-        elif isinstance(spec, str) and (entry := self._entries.get(spec.strip().casefold())):
-            found = pkgutil.resolve_name(f"{self._package}.{entry}")()
-        elif self._adapter:
+        if isinstance(spec, str) and (entry := self._entries.get(spec.strip().casefold())):
+            spec = pkgutil.resolve_name(f"{self._package}.{entry}")()
+        found: Any = None
+        if self._adapter and not type(spec).__module__.startswith("fairbench."):
             found = pkgutil.resolve_name(f"{self._package}.{self._adapter}")(spec)
+        if found is None and isinstance(spec, Component):
+            found = spec
         if found is None:
             raise unknown(self.kind, spec, self)
         return found

@@ -5,12 +5,14 @@ from functools import cache
 from typing import Any
 
 from fairbench.attacks import ATTACKS
+from fairbench.attacks.art import ArtAttack
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.components import Component
 from fairbench.core.parameters import Parameter, parameters_of
 from fairbench.core.registry import Registry
 from fairbench.core.task import Design
 from fairbench.datasets import DATASETS
+from fairbench.datasets.images.folder import ImageFolder
 from fairbench.datasets.own import OwnTable
 from fairbench.disparities import DISPARITIES
 from fairbench.handlers import HANDLERS
@@ -31,7 +33,8 @@ def components() -> Iterator[tuple[str, Component]]:
     for kind, registry in {"study": STUDIES, **AXES}.items():
         for name in registry:
             yield kind, registry.get(name)
-    yield "dataset", OwnTable()
+    # These are named by a path or a prefix, and not in a registry.
+    yield from (("dataset", OwnTable()), ("dataset", ImageFolder()), ("attack", ArtAttack()))
 
 
 @cache
