@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -84,7 +83,7 @@ class Leaderboard:
         files: dict[str, bytes | str] = {**supporting_files(runs, self.question)}
         files |= {f"leaderboard{ends[0]}": self.render(name) for name, ends in FORMATS.items()}
         for number, (title, figure) in enumerate(self.figures(), 1):
-            name = f"{number}-{re.sub('[^A-Za-z0-9]+', '-', title)[:60]}".strip("-")
+            name = f"{number}-{sheets.slug(title)}"
             files |= {f"figures/{name}.{kind}": render(figure, kind) for kind in FIGURE_FORMATS}
         return files
 

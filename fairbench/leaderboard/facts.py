@@ -6,7 +6,7 @@ from typing import Any
 
 from fairbench.core.components import Component
 from fairbench.core.naming import short
-from fairbench.core.parameters import parameters_of
+from fairbench.core.parameters import Parameter, parameters_of
 from fairbench.core.results import Record
 from fairbench.core.task import Design
 from fairbench.planning.catalog import AXES, declarations
@@ -41,6 +41,13 @@ def components_of(params: Mapping[str, Any], kind: str) -> list[Component | None
     return [built_in(kind, link) for link in links(kind, params[kind])]
 
 
+def declared(params: Mapping[str, Any], kind: str) -> dict[str, Parameter]:
+    """The parameters of a run's built-in components of one kind, or of its design."""
+    used = [Design()] if kind == "design" else components_of(params, kind)
+    classes: list[type] = [type(each) for each in used if each]
+    return {name: each for owner in classes for name, each in parameters_of(owner).items()}
+
+
 def shape_of(facts: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """All that `owners` depends on."""
     return tuple(str(facts[kind]) for kind in KINDS), tuple(facts)
@@ -49,22 +56,16 @@ def shape_of(facts: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[str, ...]
 @cache
 def owners(labels: tuple[str, ...], names: tuple[str, ...]) -> dict[str, frozenset[str]]:
     """For each fact, the kinds of component that it describes, or else `design`."""
-    used = {
-        kind: components_of({kind: label}, kind) for kind, label in zip(KINDS, labels, strict=True)
-    }
-    foreign = {kind for kind in KINDS if None in used[kind]}
+    axes = dict(zip(KINDS, labels, strict=True))
+    foreign = {kind for kind in KINDS if None in components_of(axes, kind)}
+    known = {kind: declared(axes, kind) for kind in KINDS}
 
     def kinds_of(name: str) -> set[str]:
         if name in KINDS or name in MARKS:
             return {MARKS.get(name, name)}
         if name in parameters_of(Design):
             return {"design"}
-        declaring = {
-            kind
-            for kind in KINDS
-            for each in used[kind]
-            if each and name in parameters_of(type(each))
-        }
+        declaring = {kind for kind in KINDS if name in known[kind]}
         usual = {kind for kind, _, _ in declarations().get(name, ())}
         guesses = (usual & foreign, foreign.intersection(METHODS), foreign, usual, {"design"})
         return declaring or next(filter(None, guesses))

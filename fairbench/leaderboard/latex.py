@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from fairbench.leaderboard.sheets import Cell, Column, Sheet
+from fairbench.core.draws import digest
+from fairbench.leaderboard.sheets import Cell, Column, Sheet, slug
 from fairbench.reports.text import printable
 
 _SYMBOLS = {
@@ -37,7 +38,7 @@ def latex_text(text: str) -> str:
     """Text as text. A character that pdflatex has no glyph for is shown as its code."""
 
     def character(each: str) -> str:
-        letter, *marks = unicodedata.normalize("NFD", each)
+        letter, *marks = list(unicodedata.normalize("NFD", each))
         if each in _SYMBOLS or each.isascii():
             return _SYMBOLS.get(each, each)
         if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
@@ -48,31 +49,40 @@ def latex_text(text: str) -> str:
 
 
 def latex(sheets: Sequence[Sheet]) -> str:
-    floats = [each for number, sheet in enumerate(sheets, 1) for each in _floats(sheet, number)]
+    floats = [each for sheet in sheets for each in _floats(sheet)]
     for position in range(_MOST_WAITING_FLOATS, len(floats), _MOST_WAITING_FLOATS):
         floats[position] = "\\clearpage\n" + floats[position]
     return "% Needs \\usepackage{booktabs}.\n" + "\n\n".join(floats) + "\n"
 
 
-def _floats(sheet: Sheet, number: int) -> Iterator[str]:
+def _floats(sheet: Sheet) -> Iterator[str]:
     parts = [
         (columns, sheet.rows[start : start + _MOST_ROWS])
         for columns in _column_sets(sheet)
         for start in range(0, len(sheet.rows) or 1, _MOST_ROWS)
     ]
-    label = f"tab:leaderboard-{number}"
+    # The caption's hash keeps the labels of several exports apart in one paper.
+    label = f"tab:{slug(sheet.title)}-{digest(sheet.caption, sheet.notes)[:4]}"
+    has_long_name = any(
+        len(cell.text) > _LONGEST_PLAIN_NAME
+        for row in sheet.rows
+        for cell, column in zip(row, sheet.columns, strict=True)
+        if column.kind == "name"
+    )
     for part, (columns, rows) in enumerate(parts):
         lines = [r"\begin{table}[htbp]", r"\centering"]
         if part:
-            lines.append(f"\\caption{{Table~\\ref{{{label}}}, continued.}}")
+            lines.append(f"\\caption{{Continued: {_prose(sheet.title)}.}}")
         else:
             lines += [f"\\caption{{{_prose(sheet.caption)}}}", f"\\label{{{label}}}"]
-        lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}"]
+        lines.append(
+            f"\\medskip\\footnotesize\\setlength{{\\tabcolsep}}{{{3 if has_long_name else 4}pt}}"
+        )
         if rows:
             lines += _tabular(
                 [sheet.columns[i] for i in columns], [[r[i] for i in columns] for r in rows]
             )
-        remarks = [*sheet.legend, *sheet.notes, *(f"Not ranked: {line}" for line in sheet.apart)]
+        remarks = [*sheet.notes, *sheet.legend, *(f"Not ranked: {line}" for line in sheet.apart)]
         if remarks and part == len(parts) - 1:
             text = _prose(" ".join(remarks))
             lines.append(f"\\par\\smallskip\\parbox{{\\linewidth}}{{\\raggedright {text}}}")

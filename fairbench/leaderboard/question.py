@@ -1,13 +1,14 @@
 """What a leaderboard is asked: which runs, ranked by what."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.results import Record
-from fairbench.leaderboard.facts import KINDS, built_in
+from fairbench.leaderboard.facts import KINDS, METHODS, built_in
 from fairbench.metrics.rates import RATES
 from fairbench.planning.catalog import declarations
 
@@ -112,6 +113,8 @@ def _wanted(name: str, value: Any) -> tuple[Any, ...]:
     if name == "dataset":  # a run knows a file by its name alone
         paths = [value] if isinstance(value, str) and os.path.exists(value) else _listed(value)
         return tuple(os.path.basename(os.path.normpath(str(path))) for path in paths)
+    if name in METHODS:  # a run knows `module:Class` by the class alone
+        return tuple(re.sub(r"[\w.]+:(?=\w)", "", str(each)) for each in _listed(value))
     if name in KINDS:
         return tuple(map(str, _listed(value)))
     parameter = declarations()[name][0][2]

@@ -5,10 +5,8 @@ from typing import Any
 
 import yaml
 
-from fairbench.core.parameters import parameters_of
 from fairbench.core.results import Record
-from fairbench.core.task import Design
-from fairbench.leaderboard.facts import KINDS, METHODS, built_in, components_of, links
+from fairbench.leaderboard.facts import KINDS, METHODS, built_in, declared, links
 from fairbench.leaderboard.runs import Run
 from fairbench.planning.catalog import declarations
 
@@ -69,9 +67,8 @@ def _options(record: Record) -> Options:
         options[kind] = "+".join(paths) or "none"
     if options.get("control") == "none":
         del options["control"]
-    owners = [Design(), *(each for kind in KINDS for each in components_of(params, kind) if each)]
-    for owner in owners:
-        for name, parameter in parameters_of(type(owner)).items():
+    for kind in (*KINDS, "design"):
+        for name, parameter in declared(params, kind).items():
             if parameter.optional:  # a study or a protocol might give it a value
                 options.setdefault(name, None)
     for name, value in options.items():

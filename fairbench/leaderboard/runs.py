@@ -1,6 +1,5 @@
 """Each run's place: the entry that it stands for, and the setting in which it competes."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,13 +11,13 @@ from fairbench.leaderboard.facts import (
     MARKS,
     METHODS,
     Facts,
-    built_in,
     facts_of,
     links,
     owners,
     shape_of,
 )
 from fairbench.leaderboard.question import Question, matcher, select
+from fairbench.leaderboard.versions import older_versions
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -40,7 +39,7 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
     """The chosen tasks, and those controls that are a method in their own right."""
     by_key = {record.key: record for record in records}
     controls = {record.control_key for record in records}
-    older = _older_versions(records)
+    older = older_versions(records)
     tasks = [
         record
         for record in select(records, question)
@@ -108,7 +107,9 @@ def _roles(
     """The facts of the entry, the cell and the setting. A parameter goes with its component."""
     kinds = owners(labels, names)
     ranked = {kind for name in by for kind in kinds[name]} - {"design", "study"}
-    entry, cell, setting = list(by), [], []
+    entry = list(by)
+    cell: list[str] = []
+    setting: list[str] = []
     for name in sorted(set(names) - set(by)):
         is_label = name in KINDS or (name in MARKS and name != "data_hash")
         own = kinds[name] & (set(by) if is_label else ranked)
@@ -117,27 +118,3 @@ def _roles(
         if rest := kinds[name] - own:
             (cell if rest.issubset(METHODS) else setting).append(name)
     return entry, cell, setting
-
-
-def _older_versions(records: Sequence[Record]) -> set[tuple[str, str]]:
-    """Built-in versions below the installed one, and users' methods run with other code since."""
-    last_run: dict[tuple[str, str], int] = defaultdict(int)
-    for record in records:
-        for key in record.versions.items():
-            last_run[key] = max(last_run[key], record.finished_at)
-    history: dict[tuple[str, str], dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    for (kind, chain), moment in last_run.items():
-        for version in links(kind, chain):
-            moments = history[kind, version.rpartition("@")[0]]
-            moments[version] = max(moments[version], moment)
-    older = set()
-    for (kind, label), moments in history.items():
-        installed = built_in(kind, label)
-        for version, moment in moments.items():
-            if installed:
-                is_older = int(version.rpartition("@")[2].partition(".")[0]) < installed.version
-            else:
-                is_older = kind in METHODS and moment < max(moments.values())
-            if is_older:
-                older.add((kind, version))
-    return older

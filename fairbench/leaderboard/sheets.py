@@ -1,9 +1,10 @@
 """Tables as a reader sees them, before they are written in any one format."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fairbench.leaderboard import captions
+from fairbench.leaderboard import captions, notes
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.question import RANKS
 from fairbench.leaderboard.tables import Entry, Table
@@ -33,6 +34,10 @@ class Sheet:
     legend: Sequence[str]
     notes: Sequence[str]
     apart: Sequence[str] = field(default_factory=list)
+
+
+def slug(title: str) -> str:
+    return re.sub("[^A-Za-z0-9]+", "-", title)[:60].strip("-")
 
 
 def shared_legend(sheets: Sequence[Sheet]) -> str:
@@ -88,8 +93,8 @@ def of_table(table: Table) -> Sheet:
         captions.of_table(table),
         columns,
         [row(entry) for entry in table.entries],
-        captions.legend([table], amplification="amplification" in others),
-        captions.notes_of_table(table),
+        notes.legend([table], amplification="amplification" in others),
+        notes.of_table(table),
         [_apart(table, entry) for entry in table.apart],
     )
 
@@ -125,6 +130,6 @@ def of_across(summary: Across) -> Sheet:
         captions.of_across(summary),
         [_name_column(table), *map(Column, headings)],
         rows,
-        captions.legend(summary.tables),
-        captions.notes_of_across(summary),
+        notes.legend(summary.tables),
+        notes.of_across(summary),
     )

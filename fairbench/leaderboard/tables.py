@@ -105,7 +105,10 @@ def _of_study(runs: Sequence[Run], question: Question) -> Iterator[Table]:
             if len(contests) > 1:
                 table.title += f", with {', '.join(cell_names[cell] for cell in cells)}"
             if not number:
-                table.apart = [Entry(names[e], some, *why) for (e, *why), some in apart.items()]
+                table.apart = [
+                    Entry(names[entry], some, status, reason)
+                    for (entry, status, reason), some in apart.items()
+                ]
             others = {cell for member in members for cell in usable[member]} - set(cells)
             table.left_out = sorted(cell_names[cell] for cell in others)
             _rank(table, [Entry(names[m], [usable[m][cell] for cell in cells]) for m in members])

@@ -185,6 +185,20 @@ def test_an_older_version_does_not_pass_as_current(run):
     assert len(ranked(leaderboard([*records, old_mean], older_versions=True))) == 3
 
 
+def test_classes_of_one_name_in_two_modules_are_both_current(run):
+    mean = find(run(handler=HANDLERS), handler="mean")
+    records = [
+        replace(
+            mean, key=module, task=None, finished_at=moment,
+            params={**mean.params, "handler": "Imputer"},
+            versions={**mean.versions, "handler": f"Imputer@1.{module}"},
+            import_paths={"Imputer": f"{module}:Imputer"},
+        )
+        for moment, module in enumerate(["ours", "theirs"])
+    ]  # fmt: skip
+    assert len({row["name"] for row in ranked(leaderboard(records))}) == 2
+
+
 def test_two_versions_of_a_classifier_are_not_averaged(run):
     records = run(handler=HANDLERS)
     old = changed(records[1:], {}, versions={"classifier": "nb@0"}, metrics={"accuracy": 0.5})

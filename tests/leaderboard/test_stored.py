@@ -92,7 +92,7 @@ def test_an_edited_method_is_another_entry(own_module):
     assert sorted(statuses) == [
         ("german", "older", False), ("pima", "older", False), ("pima", "ranked", True),
     ]  # fmt: skip
-    assert "older" in {row["status"] for row in rows("--dataset", "german")}
+    assert "older" in {row["status"] for row in rows("--dataset", "german", *command[-2:])}
 
 
 def test_a_bundle_gives_the_same_numbers_on_another_store(own_module, empty_store, monkeypatch):

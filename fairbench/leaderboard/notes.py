@@ -1,0 +1,113 @@
+"""What stands under a table: its parameters, how to read it, and reasons for care."""
+
+from collections.abc import Sequence
+
+from fairbench.leaderboard.across import Across
+from fairbench.leaderboard.captions import listed
+from fairbench.leaderboard.facts import KINDS, MARKS, assignments, declared
+from fairbench.leaderboard.tables import Table
+from fairbench.reports.text import points
+
+_IN_WORDS = ("protocol", "repeats", "seed", "target", "favorable", "group", "privileged")
+_NO_EFFECT_ON_GAPS = ("consistency_neighbors",)
+_RANKS = (
+    "Methods of one rank cannot be told apart by the test (paired, at 5%, with Holm's correction), "
+    "and each is beaten by at least one of the rank above. Bold is the best rank."
+)
+
+
+def _parameters(table: Table, kinds: Sequence[str]) -> list[str]:
+    """All that define the experiment, and of the rest the unusual ones."""
+    run = table.runs[0]
+    params, owners = run.record.params, run.owners
+    shown = {}
+    for kind in kinds:
+        usual = {name: each.default for name, each in declared(params, kind).items()}
+        is_generated = kind == "dataset" and "target" not in params
+        in_full = is_generated or kind in ("disparity", "attack")
+        for name, value in run.setting:
+            is_telling = in_full and value is not False and value != "default"
+            if kind in owners.get(name, ()) and (is_telling or value != usual.get(name)):
+                shown[name] = value
+    for name in (*KINDS, *MARKS, *_IN_WORDS, *_NO_EFFECT_ON_GAPS):
+        shown.pop(name, None)
+    return [f"Parameters: {assignments(shown.items())}."] * bool(shown)
+
+
+def legend(tables: Sequence[Table], *, amplification: bool = False) -> list[str]:
+    """How to read a table; the same for most."""
+    entries = [entry for table in tables for entry in table.entries]
+    sentences = {
+        "Size is the absolute value.": entries,
+        "Sizes are averaged without their signs, which therefore cannot cancel; a mean's "
+        "interval is the mean of its runs' intervals, which errs on the wide side.": any(
+            len(entry.runs) > 1 for entry in entries
+        ),
+        "Amplification is the size of the gap minus that of the control's.": amplification,
+        _RANKS: len(entries) > 1,
+        "† Uses the group.": any(entry.uses_group for entry in entries),
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
+
+
+def of_table(table: Table) -> list[str]:
+    entries = table.entries
+    setting = table.setting
+    notes = _parameters(table, ("dataset", "disparity", "attack", "design"))
+    if "favorable" in setting and "target" in setting:
+        notes.append(f"The favorable outcome is {setting['target']}: {setting['favorable']}.")
+    notes += ["No two of these can be told apart."] * (len(entries) > 1 and entries[-1].rank == 1)
+    flags: dict[tuple[str, str], list[str]] = {}
+    for entry in entries:
+        for run in entry.runs:
+            for flag, reason in run.record.flags.items():
+                if flag.startswith("clean/") == bool(table.measure.prefix):
+                    flags.setdefault((flag.removeprefix("clean/"), reason), []).append(entry.name)
+    for (flag, reason), names in flags.items():
+        if flag == "control_collapsed":
+            notes.append(f"The control has collapsed ({reason}), so induced gaps say little.")
+        else:
+            notes.append(f"{flag.replace('_', ' ').capitalize()} ({listed(names)}): {reason}.")
+    if table.left_out:
+        notes.append(
+            f"Left out, since not every method has a usable run: {listed(table.left_out)}."
+        )
+    if not table.is_paired:
+        notes.append(
+            "These runs cannot be paired person by person, so the test allows for any correlation "
+            "between them, and tells fewer methods apart."
+        )
+    if setting.get("repeats") == 1 and entries:
+        notes.append("With one repeat, intervals and ranks cover the sampling of test rows only.")
+    if entries and "dataset" not in table.by:
+        notes += _against_majority(table)
+    notes += [
+        f"Run with {version}, which is not the current version."
+        for name, version in setting.items()
+        if name.startswith("older_")
+    ]
+    return notes
+
+
+def _against_majority(table: Table) -> list[str]:
+    """A small gap is easy to have for a model that has learned nothing."""
+    majority, gap = (table.entries[0].mean(f"majority/{n}") for n in ("accuracy", "gap/accuracy"))
+    if majority is None:
+        return []
+    accuracy = f"{table.measure.prefix}accuracy"
+    worse = [entry.name for entry in table.entries if (entry.mean(accuracy) or 0) <= majority]
+    who = "every method" if len(worse) == len(table.entries) else listed(worse)
+    return [
+        f"Always giving the commonest label scores {points(majority, signed=False)}, with an "
+        f"accuracy gap of {points(gap)}" + f"; that matches or beats {who}" * bool(worse) + "."
+    ]
+
+
+def of_across(summary: Across) -> list[str]:
+    notes = _parameters(summary.tables[0], ("disparity", "attack", "design"))
+    notes.append("Differences between mean ranks are not tested.")
+    if summary.missing_methods:
+        notes.append(f"Not ranked on every data set: {listed(summary.missing_methods)}.")
+    if summary.missing_data:
+        notes.append(f"Left out, since they lack some methods: {listed(summary.missing_data)}.")
+    return notes
