@@ -38,7 +38,7 @@ class Profile:
     def traced(self) -> list[tuple[str, ...]]:
         """The sets of columns whose blanks may explain a gap: all together, and each alone."""
         names = tuple(each.column for each in self.missing if each.stands_out)
-        alone = [(name,) for name in names[:_MOST_COLUMNS_TRACED]]
+        alone: list[tuple[str, ...]] = [(name,) for name in names[:_MOST_COLUMNS_TRACED]]
         return [names, *alone] if len(names) > 1 else alone
 
 

@@ -123,8 +123,10 @@ def estimates_of(record: Record) -> dict[str, Estimate]:
 
 
 def _pooled(repeats: Sequence[Predictions]) -> Predictions:
-    joined = (np.concatenate([getattr(each, name) for each in repeats]) for name in _PER_ROW)
-    return Predictions(repeats[0].schema, *joined)
+    joined: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in repeats]) for name in _PER_ROW
+    }
+    return Predictions(repeats[0].schema, **joined)
 
 
 def _among(everyone: Predictions, members: Array) -> Predictions:
@@ -134,7 +136,7 @@ def _among(everyone: Predictions, members: Array) -> Predictions:
 def _by_group(everyone: Predictions) -> dict[str, Contrast]:
     """Each unprivileged group against the privileged, since an average can hide one."""
     others = np.unique(everyone.group[~everyone.privileged])
-    contrasts = {}
+    contrasts: dict[str, Contrast] = {}
     for group in others if len(others) > 1 else ():
         members = everyone.group == group
         if (

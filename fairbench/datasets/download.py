@@ -27,8 +27,6 @@ def download(
                 if sha256 and hashlib.file_digest(file, "sha256").hexdigest() != sha256:
                     raise DownloadError("its SHA-256 is not that of the published file")
             fetched.replace(path)
-    except requests.HTTPError as error:
-        raise DownloadError(f"the server answered {error.response.status_code}") from None
     except requests.Timeout:
         raise DownloadError(f"no answer in {timeout:g} seconds") from None
     except requests.RequestException:
@@ -41,7 +39,8 @@ def download(
 
 def _fetch(url: str, path: Path, title: str, timeout: float) -> None:
     with requests.get(url, stream=True, timeout=timeout) as response:
-        response.raise_for_status()
+        if not response.ok:
+            raise DownloadError(f"the server answered {response.status_code}")
         size = int(response.headers.get("Content-Length", 0)) or None
         with (
             path.open("wb") as file,

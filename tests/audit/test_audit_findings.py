@@ -73,7 +73,10 @@ def test_unequal_labels_a_proxy_and_a_remedy(table, audited):
     rates = (frame.approved == "yes").groupby(frame.sex).mean()
     (labels,) = (finding for finding in result.findings if finding.cause == "base_rate")
     assert labels.size == pytest.approx(rates["m"] - rates["f"])
-    assert abs(labels.alternative.gap_after) < labels.alternative.gap_before / 2
+    constrained = result.pipeline["choices"][-1]
+    assert constrained["induced"]["selection_rate"]["value"] < -0.8 * labels.alternative.gap_before
+    assert constrained["balanced_accuracy"] < labels.alternative.accuracy_before - 0.02
+    assert labels.alternative.name.startswith("reweighing")  # the best that keeps its accuracy
     assert labels.alternative.helps
     assert [proxy["column"] for proxy in result.data["proxies"]] == ["height"]
 
