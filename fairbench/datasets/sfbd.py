@@ -11,6 +11,7 @@ from fairbench.core.data import Array, Column, Data, Rows, Schema, Split
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
+from fairbench.core.task import Task
 
 DELTA = 10.0  # between the class means of a column, in the group that it predicts
 _CENTERS = (8.0, 5.0)  # of the columns that predict the privileged, and the unprivileged
@@ -97,8 +98,15 @@ class Sfbd(Dataset):
     def load(self) -> Data:
         return Data(self.sample(self.n_rows, np.random.default_rng(0)))
 
+    def skip_reason(self, task: Task, data: Data) -> str | None:
+        self._label_counts(self._test_rows(task.design.test_share))
+        return None
+
+    def _test_rows(self, test_share: float) -> int:
+        return round(self.n_rows * test_share / (1 - test_share))
+
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
-        n_test = round(self.n_rows * test_share / (1 - test_share))
+        n_test = self._test_rows(test_share)
         first_id = (draw.repeat + 1) * 2 * (self.n_rows + n_test)
         legacy = self.row_stream == "thesis"
         if legacy and self.test_seed == draw.seed:  # both parts would hold the same numbers
@@ -114,17 +122,7 @@ class Sfbd(Dataset):
         self, count: int, rng: np.random.Generator | np.random.RandomState, first_id: int = 0
     ) -> Rows:
         """`count` people in each group. The draws do not depend on the sigmas."""
-        positive = round(self.alpha * count)
-        if not 0 < positive < count:
-            raise InputError(
-                f"With alpha={self.alpha:g}, {count:,} rows in a group leave it with one label."
-            )
-        if 2 * count * self.n_features > _MOST_CELLS:
-            raise InputError(
-                f"{2 * count:,} rows of {self.n_features:,} features pass the limit of "
-                f"{_MOST_CELLS:,} cells; lower n_rows or n_features."
-            )
-        sizes = [positive, count - positive] * 2
+        sizes = self._label_counts(count) * 2
         cell = np.repeat([3, 2, 1, 0], sizes)  # twice the group, plus the label
         if isinstance(rng, np.random.Generator):
             rng.shuffle(cell)
@@ -136,6 +134,20 @@ class Sfbd(Dataset):
         x *= self.deviations
         x += self.means.reshape(4, -1).take(cell, axis=0)
         return Rows(x, cell & 1, cell >> 1, np.arange(first_id, first_id + len(x)), self.schema)
+
+    def _label_counts(self, count: int) -> list[int]:
+        """The positive and negative rows among `count`, if that many can be generated."""
+        positive = round(self.alpha * count)
+        if not 0 < positive < count:
+            raise InputError(
+                f"With alpha={self.alpha:g}, {count:,} rows in a group leave it with one label."
+            )
+        if 2 * count * self.n_features > _MOST_CELLS:
+            raise InputError(
+                f"{2 * count:,} rows of {self.n_features:,} features pass the limit of "
+                f"{_MOST_CELLS:,} cells; lower n_rows or n_features."
+            )
+        return [positive, count - positive]
 
     def _authors_block(self, rng: np.random.RandomState, size: int, *, privileged: bool) -> Array:
         """The author draws a group's own columns, the other group's, then each noise column."""

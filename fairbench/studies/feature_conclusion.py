@@ -5,11 +5,11 @@ from typing import Any
 
 from fairbench.core.components import Dataset
 from fairbench.core.data import Data
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
 from fairbench.datasets.tabular import Tabular
-from fairbench.metrics.groups import metric_names
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.studies.best_models import BestModels, best_models
 from fairbench.studies.diagnosis import Difference, FeaturePower, feature_powers, obstacle
