@@ -21,10 +21,10 @@ _WIDTHS = [1, 2, 4, 8, 16, 32, 64]
 _NETWORK_SCALES: Mapping[str, Mapping[str, Any]] = {
     "smoke": {"width": [1, 4], "epochs": 2, "curve_every": 1, "emc_sizes": 1, "repeats": 1},
     "laptop": {
-        "width": _WIDTHS, "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 1,
+        "width": _WIDTHS[:-1], "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 1,
         "learning_rate": 3e-3,
         # Fitting every wrong label takes many epochs over few rows. Testing on more costs little.
-        "max_images": 3000, "test_share": 0.6,
+        "max_images": 2500, "test_share": 0.6,
     },
     "paper": {
         "width": _WIDTHS, "epochs": 200, "curve_every": 5, "emc_sizes": 4, "repeats": 3,
@@ -59,10 +59,14 @@ class LabelNoise(Study):
             "noise": 0 if by_group else [0, 0.2] if given["scale"] == "smoke" else [0, 0.1, 0.2],
             "per_group": [False, True],
         }
-        if "resnet18" in str(classifier).casefold():
+        listed = classifier if isinstance(classifier, list | tuple) else [classifier]
+        named = ",".join(str(getattr(each, "name", each)) for each in listed).casefold()
+        if "resnet18" in named:
             # Only width 64 has ImageNet weights, and one pretrained point would bend the curve.
             return defaults | {"weights": "none"} | dict(_NETWORK_SCALES[given["scale"]])
-        return defaults | _random_feature_grid(given)
+        if "random_features" in named:
+            return defaults | _random_feature_grid(given)
+        return defaults | {"emc_sizes": 0}
 
     def control_for(self, task: Task) -> Task:
         return replace(task, disparity=task.disparity and label_noise.LabelNoise(noise=0.0))

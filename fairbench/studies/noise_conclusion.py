@@ -77,7 +77,7 @@ def _noise(params: Mapping[str, Any]) -> str:
         for name in _NOISES[1:]
         if name in params
     ]
-    return ", ".join([short(params.get("noise", 0)), *rates])
+    return ", ".join([short(params.get("noise", "none")), *rates])
 
 
 def conclude(records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
@@ -198,6 +198,8 @@ def _thresholds(long: Sequence[Sweep]) -> list[str]:
                 f"{where}, on equally many rows, {first} is fitted from {sweep.size} "
                 f"{sweep.sizes[reached[first]]} and {last} only from {sweep.sizes[reached[last]]}."
             )
+        elif min(reached.values()) == 0:
+            said.append(f"{where} the sweep starts too late to compare the groups' thresholds.")
     if own and not said:
         said.append(
             "On equally many rows, the groups' thresholds lie within one step of the sweep."

@@ -114,7 +114,7 @@ def test_only_changes_beyond_noise_count(test_error, peak, double):
 
 def test_resnet_sweeps_start_from_scratch_and_log_errors_across_epochs():
     pytest.importorskip("torch")
-    plan = make_plan("label_noise", {"classifier": "resnet18"})
+    plan = make_plan("label_noise", {"classifier": "resnet18", "scale": "paper"})
     networks = {each.task.classifier for each in plan.runs.values()}
     assert sorted(each.width for each in networks) == [1, 2, 4, 8, 16, 32, 64]
     assert {each.source for each in networks} == {"none"}
