@@ -6,7 +6,7 @@ from typing import Any
 
 from fairbench.audit import trials
 from fairbench.audit.findings import Evidence
-from fairbench.audit.profile import lacking, profile_of
+from fairbench.audit.profile import lacking, maybe_codes, profile_of
 from fairbench.audit.result import Audit, Finding
 from fairbench.audit.study import FOLDS, AuditStudy, Folds
 from fairbench.audit.tables import data_tables, pipeline_tables
@@ -137,6 +137,11 @@ def _assemble(evidence: Evidence, data: Data) -> Audit:
     if failures:
         warnings.append(f"{len(failures)} of the trials failed, the first with: {failures[0]}")
     notes = [note for note in data.notes if note not in warnings]
+    if codes := maybe_codes(rows):
+        notes.append(
+            f"Numbers are read as amounts. If some are codes (perhaps {joined(codes, 'or', 8)}), "
+            "name them with categorical."
+        )
     if rows.has_missing:
         notes += [f"{n} was not tried: {why}." for n, why in trials.untried_repairs(rows).items()]
     model = f"the {task.classifier.label} classifier"

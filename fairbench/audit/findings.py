@@ -13,6 +13,7 @@ from fairbench.audit.study import RATES
 from fairbench.audit.trials import Outcome, repair_title
 from fairbench.audit.words import RATE_WORDS, Names, capital, joined, people
 from fairbench.core.data import Rows
+from fairbench.core.naming import metric_names
 from fairbench.metrics.intervals import Estimate
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.metrics.rates import SIDES
@@ -216,16 +217,20 @@ class Evidence:
 
     def _gap_finding(self, name: str, gap: Estimate) -> Finding:
         *scope, rate = name.split("/")
-        harmed = (
-            self.names.one_group(int(scope[1])) if scope[1:] else self.names.side(gap.value < 0)
-        )
         favored = self.audited.rate(f"{SIDES[gap.value > 0]}/{rate}")
         evidence = (
             f"Their {RATE_WORDS[rate]} is {favored - abs(gap.value):.1%}, against {favored:.1%} "
             f"for {people(self.names.side(gap.value > 0))}."
         )
+        title = _GAP_TITLES[rate].format(self._harmed(gap))
+        finding = self._finding("model", rate, gap, title, evidence)
+        if scope == ["gap"]:
+            return finding
+        harmed = self.names.one_group(int(scope[1]))
+        group = metric_names(self.rows.schema.groups)[int(scope[1])]
+        best = best_alternative(self.audited, self._choices(), rate, group, gap.error)
         title = _GAP_TITLES[rate].format(people(harmed))
-        return replace(self._finding("model", rate, gap, title, evidence), harmed=harmed)
+        return replace(finding, title=title, harmed=harmed, alternative=best)
 
     def _what_if(self) -> list[Finding]:
         """For each kind of trial, the surest change that widens a gap."""

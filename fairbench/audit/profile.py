@@ -13,6 +13,7 @@ from fairbench.metrics.rates import Tally
 from fairbench.reading.association import tells_apart
 from fairbench.studies.diagnosis import feature_powers, obstacle
 
+_MOST_CODES = 25
 _LEAST_PROXY = 0.6
 _MOST_COLUMNS_TRACED = 8
 
@@ -60,6 +61,17 @@ def profile_of(rows: Rows) -> Profile:
         power_of(rows),
         {name: reveals[name] for name in proxies},
     )
+
+
+def maybe_codes(rows: Rows) -> list[str]:
+    """Columns read as amounts that hold only a few whole numbers."""
+    return [
+        column.name
+        for column, values in zip(rows.schema.columns, rows.x.T, strict=True)
+        if not column.categorical
+        and not np.nansum(values % 1)
+        and len(np.unique(values)) <= _MOST_CODES
+    ]
 
 
 def lacking(rows: Rows, names: tuple[str, ...]) -> Array:

@@ -65,8 +65,11 @@ class Outcome:
     def rate(self, name: str) -> float:
         return self.record.metrics.get(f"pooled/{name}", np.nan)
 
-    def gap(self, rate: str) -> float:
-        return self.rate(f"gap/{rate}")
+    def gap(self, rate: str, group: str | None = None) -> float:
+        """Against all the unprivileged, or against the `group` of that name in the metrics."""
+        if group is None:
+            return self.rate(f"gap/{rate}")
+        return self.rate(f"privileged/{rate}") - self.rate(f"group/{group}/{rate}")
 
 
 def repair_title(name: str) -> str:

@@ -85,7 +85,9 @@ def test_a_small_group_is_not_hidden_in_the_average(table, audited):
     frame = table(4000)
     frame.loc[:299, "sex"] = "x"
     frame.loc[:299, "score"] -= 1.5
-    assert {f.harmed for f in audited(frame).findings if f.cause == "model"} == {"sex = x"}
+    gaps = [finding for finding in audited(frame).findings if finding.cause == "model"]
+    assert [gap.harmed for gap in gaps] == ["sex = x"] * 2
+    assert gaps[0].alternative.gap_before == pytest.approx(gaps[0].size)
 
 
 def test_stress_tests_stay_apart_from_what_was_observed(table, audited):
