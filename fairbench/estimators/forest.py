@@ -16,6 +16,7 @@ _BINS = 256
 _SMALLEST_SPLIT = 6
 _COUNTING_SORT_FROM = 32
 _PRIOR_ROWS = 5
+_MOST_KINDS_RANKED_BY = 50
 
 
 class Forest:
@@ -88,6 +89,8 @@ def _rank_categories(codes: Array, kind: Array, amount: Array) -> Array:
     It is the first principal component of their shrunken mean targets. The last entry, which is
     the overall mean's, serves for unseen categories.
     """
+    by_frequency = np.argsort(np.argsort(-np.bincount(kind), kind="stable"))
+    kind = np.minimum(by_frequency[kind], _MOST_KINDS_RANKED_BY)  # rare classes count as one
     kinds, levels = kind.max() + 1, codes.max() + 2
     totals = np.bincount(codes * kinds + kind, amount, levels * kinds).reshape(levels, kinds)
     counts = np.bincount(codes, minlength=levels)[:, None]
