@@ -1,18 +1,16 @@
 """Add an imputer of your own, and find it on the leaderboard."""
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 import fairbench
 
 
-class Midhinge(BaseEstimator):
-    def fit(self, x, y=None):
-        self.fill_ = np.nanpercentile(x, [25, 75], axis=0).mean(axis=0)
-        return self
+class Midhinge:
+    def fit(self, x):
+        self.fill = np.nanpercentile(x, [25, 75], axis=0).mean(axis=0)
 
     def transform(self, x):
-        return np.where(np.isnan(x), self.fill_, x)
+        return np.where(np.isnan(x), self.fill, x)
 
 
 if __name__ == "__main__":

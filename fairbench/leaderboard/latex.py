@@ -30,7 +30,7 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"r
 _SHORT = {"Amplification": "Ampl.", "Accuracy": "Acc.", "Repeats": "Rep."}
 _LONGEST_PLAIN_NAME = 14
 _MOST_ROWS = 24  # these two keep a table on the page
-_MOST_CHARACTERS = 62
+_MOST_CHARACTERS = 80
 _MOST_WAITING_FLOATS = 10
 
 
@@ -93,15 +93,21 @@ def _column_sets(sheet: Sheet) -> list[list[int]]:
     """A table of many data sets goes on in another float, with the names again."""
     if sheet.columns[0].kind != "name":
         return [list(range(len(sheet.columns)))]
-    sets, width = [[0]], 0
+    room = _MOST_CHARACTERS - max(_width(row[0].text) for row in sheet.rows)
+    sets, used = [[0]], 0
     for position, column in enumerate(sheet.columns[1:], 1):
-        needed = min(len(_SHORT.get(column.heading, column.heading)), _LONGEST_PLAIN_NAME) + 2
-        if width + needed > _MOST_CHARACTERS:
+        needed = _width(_SHORT.get(column.heading, column.heading))
+        if used + needed > room:
             sets.append([0])
-            width = 0
+            used = 0
         sets[-1].append(position)
-        width += needed
+        used += needed
     return sets
+
+
+def _width(text: str) -> int:
+    """Roughly, in characters, with the space between columns. Long text is wrapped in a box."""
+    return 2 + (len(text) if len(text) <= _LONGEST_PLAIN_NAME else 17)
 
 
 def _prose(text: str) -> str:

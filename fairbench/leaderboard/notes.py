@@ -38,12 +38,12 @@ def legend(tables: Sequence[Table], *, amplification: bool = False) -> list[str]
     """How to read a table; the same for most."""
     entries = [entry for table in tables for entry in table.entries]
     sentences = {
-        "Size is the absolute value.": entries,
+        "Size is the absolute value of the ranked gap.": entries,
         "Sizes are averaged without their signs, which therefore cannot cancel; a mean's "
         "interval is the mean of its runs' intervals, which errs on the wide side.": any(
             len(entry.runs) > 1 for entry in entries
         ),
-        "Amplification is the size of the gap minus that of the control's.": amplification,
+        "Amplification is how much larger in size the gap is than the control's.": amplification,
         _RANKS: len(entries) > 1,
         "† Uses the group.": any(entry.uses_group for entry in entries),
     }
