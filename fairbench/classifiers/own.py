@@ -112,7 +112,9 @@ class OwnClassifier(Classifier):
                 return raw_frame(x, columns, self.code.value) if raw else encoder.encode(x)
 
             weights = (
-                {} if train.weight is None else {_weight_argument(estimator): train.weight.copy()}
+                {}
+                if train.weight is None
+                else {str(_weight_argument(estimator)): train.weight.copy()}
             )
             with global_seed(seed), convergence_notes(self.label) as notes:
                 estimator.fit(encode(train.x), train.y.copy(), **weights)

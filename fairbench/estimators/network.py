@@ -9,6 +9,7 @@ from sklearn.neural_network import MLPClassifier
 from fairbench.core.data import Array
 
 _MOST_LBFGS_ROWS = 5000
+_GRADIENT_TOLERANCE = 5e-4  # far below the gradient's sampling error at that many rows
 _BATCHES = 50
 _LARGEST_BATCH = 2048
 _RATES = (0.01, 0.002)  # the second settles the noise that the first leaves
@@ -18,7 +19,8 @@ def train_network(
     x: Any, y: Array, weight: Array | None, *, solver: str, penalty: float, **settings: Any
 ) -> MLPClassifier:
     if solver == "lbfgs" or (solver == "auto" and len(y) <= _MOST_LBFGS_ROWS):
-        network = MLPClassifier(solver="lbfgs", alpha=penalty, **settings)
+        tolerance = _GRADIENT_TOLERANCE if solver == "auto" else MLPClassifier().tol
+        network = MLPClassifier(solver="lbfgs", alpha=penalty, tol=tolerance, **settings)
         # A line search that ends on a kink of ReLU has converged, though scikit-learn warns.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             network.fit(x, y, weight)

@@ -28,7 +28,7 @@ class Prejudice:
         self._penalty = penalty
 
     def objective(self, flat: Array, eta: float, exact: bool = True) -> tuple[float, Array]:
-        value, gradient = self._penalty * flat @ flat / 2, self._penalty * flat
+        value, gradient = self._penalty * float(flat @ flat) / 2, self._penalty * flat
         probabilities, rates = [], np.empty(len(self.groups))
         for at, weights in enumerate(flat.reshape(len(rates), -1)):
             x, y, weight = self._parts[at]
