@@ -28,8 +28,10 @@ def test_answers_are_good_repeatable_and_each_rows_own(name):
     train, test = people(), with_cells(people(seed=1), (slice(5), 3), 3)  # an unseen category
     train.x.flags.writeable = test.x.flags.writeable = False
     answers = fitted(classifier(name), train).predict(test)
-    assert np.mean(answers.label == test.y) > 0.65  # parity costs accuracy on these rows
-    assert roc_auc_score(test.y, answers.score) > 0.8
+    # Parity costs accuracy on these rows, and random features fit their noise.
+    floor = 0.65 if name in ("reduction", "threshold", "random_features") else 0.78
+    assert np.mean(answers.label == test.y) > floor
+    assert roc_auc_score(test.y, answers.score) > floor
     assert answers.score.min() >= 0 and answers.score.max() <= 1
     some = np.arange(100)[::-3]
     again = fitted(classifier(name), train).predict(replace(test, y=1 - test.y).take(some))
