@@ -10,14 +10,14 @@ from fairbench.core.data import Array
 from fairbench.core.encoding import Encoder
 
 _TOLERANCE = 1e-3
-_LEAST_PENALTY = 1e-6  # one-hot columns are collinear
+LEAST_PENALTY = 1e-6  # one-hot columns are collinear
 
 
 class LinearChain:
     def __init__(self, encoder: Encoder, start: Array, penalty: float) -> None:
         self._encoder = encoder
         self._start = start
-        self._penalty = max(penalty, _LEAST_PENALTY)
+        self._penalty = max(penalty, LEAST_PENALTY)
         self._center = encoder.encode(start[None])[0]  # keeps the cross-products precise
         for column in encoder.levels:
             self._center[encoder.blocks[column]] = 0
