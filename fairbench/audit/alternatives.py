@@ -38,6 +38,7 @@ def best_alternative(
     name = best.trial.remedy or best.trial.title
     return Alternative(
         name + (" (uses the group)" if best.record.uses_group else ""),
-        rate, now.gap(rate, group), best.gap(rate, group), now.rate(_ACCURACY), best.rate(_ACCURACY),
+        rate, now.gap(rate, group), best.gap(rate, group),
+        now.rate(_ACCURACY), best.rate(_ACCURACY),
         helps=bool(gained > max(noise, _LEAST_GAIN)),
     )  # fmt: skip
