@@ -17,6 +17,7 @@ class PrejudiceRemover(FairClassifier):
     """A logistic model for each group, penalized for what predictions reveal of the group."""
 
     name = "prejudice_remover"
+    version = 2
 
     prejudice_eta: float = param(
         1.0, "Weight of the prejudice remover's fairness penalty.", low=0,

@@ -32,7 +32,10 @@ class Prejudice:
         probabilities, rates = [], np.empty(len(self.groups))
         for at, weights in enumerate(flat.reshape(len(rates), -1)):
             x, y, weight = self._parts[at]
-            loss, p = log_loss(x @ weights, y, weight)
+            logits = x @ weights
+            if not exact:  # aif360 bounds them, which decides where its line search gives up
+                logits = logits.clip(logit(_EDGE), -logit(_EDGE))
+            loss, p = log_loss(logits, y, weight)
             value += loss
             probabilities.append(p)
             rates[at] = weight @ p / self.sizes[at]
