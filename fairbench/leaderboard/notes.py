@@ -45,7 +45,7 @@ def legend(tables: Sequence[Table], *, amplification: bool = False) -> list[str]
         ),
         "Amplification is how much larger in size the gap is than the control's.": amplification,
         _RANKS: len(entries) > 1,
-        "† Uses the group.": any(entry.uses_group for entry in entries),
+        "†Uses the group.": any(entry.uses_group for entry in entries),
     }
     return [sentence for sentence, applies in sentences.items() if applies]
 
