@@ -17,7 +17,9 @@ labels:
   alpha=0.8: {task: {alpha: 0.8}}
   NB: {task: {classifier: nb}}
   SVM: {task: {classifier: svm}}
-  PR: {task: {classifier: prejudice_remover}}
+  PR:
+    task: {classifier: prejudice_remover}
+    cause: The optimizer stops short of its optimum, so small differences can remain.
   RBC: {task: {classifier: reduction}}
   features=2: {task: {n_features: 2, budget: null}}
   features=10: {task: {n_features: 10}}

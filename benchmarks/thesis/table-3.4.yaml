@@ -20,6 +20,17 @@ labels:
   RBC: {task: {classifier: reduction}}
   resources=insufficient: {task: {budget: 0.1}}
   resources=surplus: {task: {budget: 0.9}}
+  SVM & resources=surplus: {cause: The cause is not known.}
+  PR & accuracy gap:
+    cause: >-
+      The printed value results if a group's own model gives the whole other group a score of 0.5,
+      and so ranks its own group alone. Ours ranks everybody, as for the other classifiers.
+  RBC & accuracy gap: &ties
+    cause: >-
+      The author's scores take very few values, so the order of the rows decides who is selected.
+      Ours is the mixture's mean probability, and ties go by lottery.
+  RBC & selection rate gap: *ties
+  RBC & false positive rate gap: *ties
 printed: |
   dataset,setting,classifier,accuracy gap,selection rate gap,false positive rate gap
   synthetic,features=2; resources=insufficient; alpha=0.2,NB,8.70,7.60,-2.10

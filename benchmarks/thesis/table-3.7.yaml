@@ -6,9 +6,7 @@ runs:
 labels:
   "*":
     percent: true
-    cause: >-
-      The thesis prints one random sample and split, whose draws it does not record. Ours is the
-      mean of 50.
+    cause: The thesis prints one random sample and split. Ours is the mean of 50 others.
   accuracy privileged: {metric: own_model/privileged/accuracy}
   accuracy unprivileged: {metric: own_model/unprivileged/accuracy}
   selection rate privileged: {metric: privileged/selection_rate}

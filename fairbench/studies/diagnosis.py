@@ -140,10 +140,14 @@ def _side(
 
 def accuracies(table: Array) -> tuple[Measured, Measured]:
     """Accuracy and balanced accuracy, from counts by fold, label, and wrong or right."""
+    selected = (table[:, 0, 0] + table[:, 1, 1]).sum() / table.sum()
+    # Folds share training rows. That adds nothing to the variance if everyone gets one answer,
+    # and doubles it if a useless feature splits them evenly.
+    sharing = 1 + 2 * min(selected, 1 - selected)
 
     def mean(counts: Array) -> Measured:
         wrong, right = counts.sum(axis=0) + 1
-        variance = wrong * right / (wrong + right) ** 2 / counts.sum()
+        variance = sharing * wrong * right / (wrong + right) ** 2 / counts.sum()
         return float((counts[:, 1] / counts.sum(axis=1)).mean()), float(variance)
 
     value, variance = np.add(mean(table[:, 0]), mean(table[:, 1]))

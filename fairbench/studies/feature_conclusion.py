@@ -163,14 +163,17 @@ def _better(gap: float) -> str:
 
 
 def _best_sentence(best: BestModels, title: str) -> str:
-    area, accuracy = best.matched_auc, best.accuracy
-    size = f"AUC gap {_gap(_numbers(area)).strip()} points on equally many rows"
-    said = f"On {title}, all features together "
-    if area.p < ALPHA:
-        said += f"predict the {_better(area.value)} group better ({size})."
-    else:
-        said += f"cannot be shown to predict either group better ({size})."
-    if accuracy.p < ALPHA and (area.p >= ALPHA or area.value * accuracy.value < 0):
+    """A finding needs both AUCs: the first favors a larger group, the second a simpler signal."""
+    area, matched, accuracy = best.auc, best.matched_auc, best.accuracy
+    shown = max(area.p, matched.p) < ALPHA and area.value * matched.value > 0
+    verdict = f"predict the {_better(area.value)} group better"
+    whole, equal = (_gap(_numbers(each)).strip() for each in (area, matched))
+    said = (
+        f"On {title}, all features together "
+        f"{verdict if shown else 'cannot be shown to predict either group better'} "
+        f"(AUC gap {whole} points; {equal} on equally many rows)."
+    )
+    if accuracy.p < ALPHA and not (shown and area.value * accuracy.value > 0):
         said += (
             f" Accuracy disagrees and favors the {_better(accuracy.value)} group, but it also "
             "reflects base rates and group sizes."

@@ -77,6 +77,14 @@ def test_base_rates_and_sizes_raise_no_false_alarms_in_auc():
     assert np.mean(by_accuracy) > 0.7
 
 
+def test_the_accuracy_interval_allows_for_folds_that_share_training_rows():
+    rng = np.random.default_rng(0)
+    y, group = np.arange(600) % 2, np.repeat([0, 1], 300)
+    useless = [(rng.integers(20, size=600), 20) for _ in range(300)]
+    gaps = [power.accuracy for power in feature_powers(table(y, group, *useless), DRAW)]
+    assert np.std([gap.value / gap.error for gap in gaps]) == pytest.approx(1, abs=0.15)
+
+
 def test_auc_sees_through_skew_a_u_shape_and_missing_values():
     rng = np.random.default_rng(0)
     y, group = people(rng, (8000, 8000), (0.5, 0.1))

@@ -161,7 +161,9 @@ def test_a_users_table_is_diagnosed_and_none_of_its_values_is_stored(store, tmp_
     assert found["grade"]["disagreement"] == ""
     assert found["flag"]["disagreement"] == "accuracy only"
     assert results.conclusion.metrics["diagnosis/best_model/gap/matched_auc_low"] > 0.2
-    assert "grade (better for the privileged)" in " ".join(repr(results).split())
+    said = " ".join(repr(results).split())
+    assert "together predict the privileged group better" in said
+    assert "grade (better for the privileged)" in said
     files = [path for path in Path(tmp_path).rglob("*") if path.is_file()]
     assert {"predictive_power.png", "gaps_1.png"} <= {path.name for path in files}
     for path in files:
@@ -211,6 +213,13 @@ def test_naive_bayes_rebuilds_the_synthetic_tables(number, cells):
     assert [each.ours for each in found] == pytest.approx(
         [float(each.cell.printed) for each in found], abs=0.2
     )
+
+
+def test_the_prejudice_remover_stops_where_the_authors_did():
+    options = {"classifier": "prejudice_remover", "alpha": 0.5, "budget": [None, 0.1, 0.9]}
+    results = run(protocol="thesis", own_models=False, consistency_neighbors=0, **options)
+    gaps = [100 * record.metrics["gap/selection_rate"] for record in studied(results)]
+    assert gaps == pytest.approx([1.5, 18.8, -17.8], abs=0.2)
 
 
 def test_the_compas_diagnosis_rebuilds_table_3_8(shared_data):
