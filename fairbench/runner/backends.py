@@ -96,9 +96,10 @@ def default_jobs(tasks: Sequence[Task]) -> int:
     """Every core, unless the tasks would all crowd onto one GPU."""
     from loky import cpu_count
 
-    if any(task.classifier.can_use_gpu for task in tasks):
-        import torch
+    neural = [task.classifier for task in tasks if task.classifier.can_use_gpu]
+    if choices := {each.settings().get("device", "auto") for each in neural}:
+        from fairbench.vision.devices import pick_device
 
-        if torch.cuda.is_available():
+        if any(pick_device(choice).type != "cpu" for choice in choices):
             return 1
     return int(cpu_count())
