@@ -107,7 +107,7 @@ def feature_powers(rows: Rows, draw: Draw, *, shuffle: bool = True) -> list[Feat
     freedom = float(counts.min() - 1)
     return [
         FeaturePower(
-            column.name, *(Difference.of(*pair, freedom) for pair in zip(*measures, strict=True))
+            column.name, *(Difference.of(p, u, freedom) for p, u in zip(*measures, strict=True))
         )
         for column, *measures in zip(rows.schema.columns, *sides, strict=True)
     ]
@@ -132,7 +132,7 @@ def _side(
         else:
             selected = _gaussian_answers(values, label, fold)
             table = _rank_table(values, label, fold)
-            scorer = partial(_rank_odds, normal=_normal_scores(table))  # type: ignore[assignment]
+            scorer = partial(_rank_odds, normal=_normal_scores(table))
         area = cross_validated_auc(table, scorer, kept, draw.rng(f"diagnosis/{column.name}"))
         found.append((*accuracies(count_table(fold, label, selected == label, 2)), area))
     return found
