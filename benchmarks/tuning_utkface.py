@@ -4,25 +4,52 @@
 
 It tunes (Goodfellow, PGD) for the plain gap and then for the class-balanced one, for each seed.
 Each search is written when it ends, and the table covers all that the folder holds, so seeds can
-run side by side (`seeds=0`, `seeds=1`, …). `seeds=` prints the table alone. It needs a GPU.
+run side by side (`seeds=0`, `seeds=1`, …). `seeds=` prints the table alone.
+
+By default a small network learns from all the images at 16 px, which takes seconds on a processor.
+On a GPU, give `classifier=resnet18 image_size=64 learning_rate=0.0001 epochs=30`.
 """
 
 import json
+import math
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from torch import nn
 
+from fairbench.classifiers.torch_trained import TorchTrained
 from fairbench.reports.text import aligned, points
 from fairbench.tuning import tune
 
+
+@dataclass(frozen=True)
+class Perceptron(TorchTrained):
+    """One hidden layer of 64 units on the pixels."""
+
+    name = "perceptron"
+
+    def build(self, shape, classes):
+        pixels = math.prod(shape)
+        layers = [nn.BatchNorm1d(pixels, affine=False), nn.Linear(pixels, 64), nn.ReLU()]
+        return nn.Sequential(nn.Flatten(), *layers, nn.Linear(64, classes))
+
+
 OPTIONS = {
     "dataset": "utkface",
+    "classifier": Perceptron(),
+    "max_images": "none",
+    "image_size": 16,
+    "epochs": 6,
+    "batch_size": 256,
+    "learning_rate": 0.003,
+    "train_steps": 3,
     "seeds": "0,1,2",
-    "trials": 17,
+    "trials": 13,
     "loss_from": "default",
     "max_accuracy_loss": 0.01,
-    "jobs": 4,
+    "jobs": 1,
 }
 METRICS = ("accuracy", "balanced_accuracy")
 

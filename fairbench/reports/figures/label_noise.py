@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import NullLocator, ScalarFormatter
+from matplotlib.ticker import NullLocator
 
 from fairbench.core.naming import RATE_NAMES, metric_names
 from fairbench.core.results import Record
@@ -63,7 +63,7 @@ def _frame(row: Sequence[Sweep], labels: Sequence[str]) -> tuple[Figure, Any]:
         column[-1].set_xlabel(sweep.size)
         for axes in column:
             axes.set_xscale("log", base=2)
-            axes.xaxis.set_major_formatter(ScalarFormatter())
+            axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_locator(NullLocator())
             for series, prefix in enumerate(sweep.fitted):
                 if critical := sweep.curve(prefix).critical:
@@ -126,7 +126,7 @@ def _complexity(row: Sequence[Sweep]) -> Figure:
     marks = {}
     for axes, sweep in zip(grid[0], row, strict=True):
         axes.set_yscale("log", base=2)
-        axes.yaxis.set_major_formatter(ScalarFormatter())
+        axes.yaxis.set_major_formatter("{x:g}")
         for series, (prefix, group) in enumerate(sweep.fitted.items()):
             low, high = (np.array(sweep.values(f"{prefix}emc_{end}")) for end in ("low", "high"))
             x = np.array(sweep.sizes) * 1.09 ** (series - (len(sweep.fitted) - 1) / 2)
