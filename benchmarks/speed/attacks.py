@@ -57,19 +57,19 @@ def as_art(model: nn.Module) -> PyTorchClassifier:
     )
 
 
-def eps_that_half_survive(model: nn.Module, x: Tensor) -> float:
-    """Roughly, from the first-order distance. An untrained model then stands for a robust one."""
+def eps_that_most_survive(model: nn.Module, x: Tensor) -> float:
+    """The median first-order distance. An untrained model then stands for a robust one."""
     x = x[:64].clone().requires_grad_()
     top = model(x).topk(2).values
     margin = top[:, 0] - top[:, 1]
     (gradient,) = torch.autograd.grad(margin.sum(), x)
-    return 1.5 * float((margin.detach() / gradient.abs().flatten(1).sum(1)).median())
+    return float((margin.detach() / gradient.abs().flatten(1).sum(1)).median())
 
 
 def evaluation(model: nn.Module, x: Tensor) -> None:
     with torch.no_grad():
         y = model(x).argmax(1)
-    small = eps_that_half_survive(model, x)
+    small = eps_that_most_survive(model, x)
     art = ProjectedGradientDescent(
         as_art(copy.deepcopy(model)), eps=small, eps_step=small / 4, max_iter=STEPS,
         num_random_init=1, batch_size=EVALUATION_BATCH, verbose=False,

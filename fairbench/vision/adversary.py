@@ -28,9 +28,6 @@ class Adversary:
         self.recipe = recipe
         with evaluating(network):
             self.victim = Victim(network, sample, inputs.bounds, inputs.movable)
-        # A GPU finishes these small kernels faster than Python can launch them.
-        self.replays = sample.is_cuda and self.victim.folded and recipe.attack != "cw"
-        self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]] = {}
 
     def __call__(self, x: Tensor, y: Tensor) -> Tensor:
         recipe, victim = self.recipe, self.victim
@@ -39,8 +36,6 @@ class Adversary:
             start = victim.random_near(x, recipe.eps)
         elif recipe.attack == "trades":
             start = (x + _TRADES_JITTER * torch.randn_like(x)).clamp(*victim.ball(x, recipe.eps))
-        if self.replays:
-            return self._replay(x, y, start)
         with evaluating(victim.network):
             return self._search(x, y, start)
 
@@ -57,21 +52,3 @@ class Adversary:
         with torch.no_grad():
             clean = victim.fast(x)
         return climb(victim, x, clean, *path, divergence)
-
-    def _replay(self, *batch: Tensor) -> Tensor:
-        count = len(batch[0])
-        if count not in self.graphs:
-            held = [part.clone() for part in batch]
-            graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-            stream.wait_stream(torch.cuda.current_stream())
-            with evaluating(self.victim.network):
-                with torch.cuda.stream(stream):
-                    self._search(*held)  # libraries set themselves up on first use
-                with torch.cuda.graph(graph, stream=stream):
-                    found = self._search(*held)
-            self.graphs[count] = (graph, held, found)
-        graph, held, found = self.graphs[count]
-        for place, part in zip(held, batch, strict=True):
-            place.copy_(part)
-        graph.replay()
-        return found.clone()

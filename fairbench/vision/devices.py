@@ -31,8 +31,7 @@ def gains_from_bfloat16(device: torch.device) -> bool:
 
 
 def bfloat16(device: torch.device, enabled: bool) -> AbstractContextManager:
-    # Cached casts would go stale inside a CUDA graph.
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled, cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ def climb(
     size: float,
     loss: Loss = log_odds_of_error,
 ) -> Tensor:
-    """Take every step for every row. It never waits for the device, so a CUDA graph can hold it."""
+    """Take every step for every row."""
     low, high = victim.ball(x, eps)
     point = start
     for _ in range(steps):

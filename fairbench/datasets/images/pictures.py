@@ -33,7 +33,7 @@ _SCALES: Mapping[str, Mapping[str, Any]] = {
     },
     "laptop": {
         "image_size": 32, "max_images": 6000, "epochs": 3, "train_steps": 3, "cw_rounds": 4,
-        "repeats": 2,
+        "repeats": 1,
     },
     "paper": {
         "image_size": 64, "epochs": 30, "extra_epochs": 20, "learning_rate": 1e-4,
