@@ -1,6 +1,6 @@
 """Time and memory of a whole audit, from the CSV file to the stored runs and the report.
 
-    python benchmarks/audit_scaling.py 20000 200000
+    python benchmarks/audit_scaling.py 12000 120000
 
 Each runs in a new process with one worker, so CPU seconds are those of one core.
 """
@@ -31,7 +31,7 @@ def measure(rows: int) -> tuple[float, float]:
 
 if __name__ == "__main__":
     first = None
-    for rows in [int(size) for size in sys.argv[1:]] or [20_000, 200_000]:
+    for rows in [int(size) for size in sys.argv[1:]] or [12_000, 120_000]:
         seconds, megabytes = measure(rows)
         first = first or (seconds, megabytes)
         print(
