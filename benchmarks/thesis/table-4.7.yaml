@@ -5,7 +5,7 @@ runs:
   - dataset: folk_income
 reduced:
   smoke: {repeats: 1, classifier: nb, handler: [drop, mean]}
-  laptop: {repeats: 2}
+  laptop: {repeats: 1}
 stand_ins:
   folk_income:
     file: acs/income_sample.parquet

@@ -28,9 +28,6 @@ labels:
     cause: >-
       On unscaled features the network stops before it converges, near the majority answer, so
       rounding decides where it ends.
-  PR & PIMA:
-    cause: >-
-      Like AIF360's, the optimizer stops short of the optimum, and rounding decides where.
 printed: |
   dataset,setting,method,classifier,accuracy gap,selection rate gap,false positive rate gap
   PIMA,strategy=3,Baseline,NB,7.72 (10.27),-21.09 (11.25),-15.96 (13.31)
