@@ -12,6 +12,7 @@ from fairbench.core.errors import unknown
 from fairbench.core.naming import short
 from fairbench.core.parameters import parameters_of
 from fairbench.core.registry import Registry
+from fairbench.core.task import Task
 from fairbench.planning.catalog import AXES
 from fairbench.reports.text import wrap
 from fairbench.studies import STUDIES
@@ -83,7 +84,7 @@ def _tasks(study: str | None, format: str) -> None:
 
     listed: list[dict[str, Any]] = []
     for name in [study] if study else STUDIES:
-        roles = {}
+        roles: dict[Task, bool] = {}
         for task in expand(STUDIES.get(name), {}):
             control = task.study.control_for(task)
             roles |= {task: control == task, **({control: True} if control else {})}

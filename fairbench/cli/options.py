@@ -10,6 +10,7 @@ from fairbench.core.parameters import UNSET
 from fairbench.planning.catalog import AXES, declarations
 
 SESSION = ("track", "jobs", "scheduler", "force", "keep_predictions")
+_VALUE_OPTIONAL: dict[str, Any] = {"is_flag": False, "flag_value": "true"}
 _SECTIONS = {
     "design": "Repeats and scoring",
     "study": "Studies",
@@ -31,7 +32,7 @@ class SectionedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for option in self.get_params(ctx):
-            if line := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
                 sections.setdefault(getattr(option, "section", "Options"), []).append(line)
         for title, lines in sections.items():
             with formatter.section(title):
@@ -90,7 +91,7 @@ def grid_options(without: Sequence[str] = ()) -> list[click.Parameter]:
             [f"--{name.replace('_', '-')}"],
             metavar="|".join(parameter.choices) or kinds.get(parameter.kind, "TEXT"),
             help=parameter.help + f"  [{'; '.join(facts)}]" * bool(facts),
-            **({"is_flag": False, "flag_value": "true"} if parameter.kind is bool else {}),
+            **(_VALUE_OPTIONAL if parameter.kind is bool else {}),
         )
         option.section = _SECTIONS[kind]
         options.append(option)

@@ -81,7 +81,7 @@ def describe(plans: Sequence[Plan], format: str) -> str:
     """What the plans would run, and how many trainings that takes."""
     runs = list({key: run for plan in plans for key, run in plan.runs.items()}.values())
     records = [run.record("skipped" if run.skip else "finished", run.skip) for run in runs]
-    planned = [
+    planned: list[dict[str, Any]] = [
         {
             "run_id": None,
             "status": "skipped" if record.reason else "planned",
@@ -95,7 +95,12 @@ def describe(plans: Sequence[Plan], format: str) -> str:
     if format == "json":
         return json.dumps(planned)
     if format == "csv":
-        return csv_table([{**row.pop("params"), **row, "metrics": None} for row in planned])
+        return csv_table(
+            [
+                each["params"] | {k: each[k] for k in ("is_control", "status", "reason")}
+                for each in planned
+            ]
+        )
     names = task_names(records, whole=True)
     lines = [printable(names[run.key] + f": skipped, {run.skip}" * bool(run.skip)) for run in runs]
     trainings: dict[str, int] = {}

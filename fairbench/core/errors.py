@@ -1,5 +1,6 @@
 """Errors that are told in one line, with no traceback."""
 
+import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -23,3 +24,8 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
 
 class RunError(RuntimeError):
     """The store or the cluster failed midway. Finished tasks are kept; commands exit with 1."""
+
+
+def patience() -> float:
+    """Seconds to wait for a server or for workers before raising `RunError`."""
+    return float(os.environ.get("FAIRBENCH_WAIT", "1800"))

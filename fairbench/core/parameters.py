@@ -107,9 +107,13 @@ def param(
     return dataclasses.field(default=default, metadata={"parameter": declared})
 
 
-@cache
 def parameters_of(owner: type) -> dict[str, Parameter]:
     """The parameters that a dataclass declares, by name."""
+    return _declared(owner)  # a cached function would not type-check for frozen dataclasses
+
+
+@cache
+def _declared(owner: type) -> dict[str, Parameter]:
     found = {}
     for field in dataclasses.fields(owner):
         if "parameter" in field.metadata:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fairbench.metrics.rates import Tally
 
-_LOWEST_ROBUST_ACCURACY = 0.05
+_LOWEST_ROBUST_ACCURACY = 0.1
 
 
 def one_answer(tally: Tally) -> int:

@@ -110,7 +110,7 @@ class Tally:
         sizes = self.count(part, 2 * strata).reshape(shape)
         means = self.count(part, 2 * strata, outcome).reshape(shape) / np.maximum(sizes, 1)
         # Both sides are averaged over the same classes, or their mixes would differ again.
-        used = (sizes > 0).all(axis=1, keepdims=True)
+        used = np.asarray((sizes > 0).all(axis=1, keepdims=True))
         if balanced:
             used &= used.sum(axis=2, keepdims=True) > 1
         else:

@@ -79,9 +79,9 @@ def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
         return [
             points(record.metrics.get(metric), signed="gap/" in metric or "induced/" in metric)
             for metric in columns.values()
-        ]
+        ] + ["control" * record.is_control]
 
-    return _table(records, [list(columns)], cells)
+    return _table(records, [[*columns, ""]], cells)
 
 
 def _table(

@@ -1,7 +1,6 @@
 """A Dask cluster as a back end. Workers need neither the store nor a shared disk."""
 
 import logging
-import os
 import time
 import uuid
 import warnings
@@ -12,7 +11,7 @@ from typing import Any
 from fairbench import __version__
 from fairbench.core.data import Data
 from fairbench.core.draws import Draw
-from fairbench.core.errors import InputError, RunError
+from fairbench.core.errors import InputError, RunError, patience
 from fairbench.core.task import Task
 from fairbench.runner.backends import Backend, Outcomes, work
 
@@ -41,7 +40,7 @@ class Cluster(Backend):
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}.") from error
         self._address = address
-        self._patience = float(os.environ.get("FAIRBENCH_WORKER_WAIT", "1800"))
+        self._patience = patience()
         self._data: dict[Data, Any] = {}
         self._remote: dict[Future[Outcomes], Any] = {}
         self._staffed = time.monotonic()

@@ -78,23 +78,32 @@ def has_predictions(run: Run) -> bool:
     return bool(run.data.tags.get(tag("has_predictions")) == "true")
 
 
-def artifacts(artifact_uri: str, store: str) -> Any:
-    return get_artifact_repository(artifact_uri, tracking_uri=store)
-
-
-def read_artifact(artifact_uri: str, store: str, name: str) -> bytes:
+def write_artifacts(artifact_uri: str, store: str, files: Mapping[str, bytes | str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        return Path(artifacts(artifact_uri, store).download_artifacts(name, folder)).read_bytes()
+        for name, content in files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        get_artifact_repository(artifact_uri, tracking_uri=store).log_artifacts(folder)
+
+
+def read_artifacts(artifact_uri: str, store: str, name: str = "") -> dict[str, bytes]:
+    """One file of a run, or all of them."""
+    with tempfile.TemporaryDirectory() as folder:
+        get_artifact_repository(artifact_uri, tracking_uri=store).download_artifacts(name, folder)
+        paths = (path for path in Path(folder).rglob("*") if path.is_file())
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def _details(artifact_uri: str, store: str) -> Any:
-    return json.loads(read_artifact(artifact_uri, store, DETAILS))
+    return json.loads(read_artifacts(artifact_uri, store, DETAILS)[DETAILS])
 
 
 def _predictions(artifact_uri: str, store: str) -> Any:
     import pandas as pd
 
-    return pd.read_parquet(io.BytesIO(read_artifact(artifact_uri, store, PREDICTIONS)))
+    content = read_artifacts(artifact_uri, store, PREDICTIONS)[PREDICTIONS]
+    return pd.read_parquet(io.BytesIO(content))
 
 
 def read_on_demand(record: Record, artifact_uri: str, store: str, *, predictions: bool) -> None:

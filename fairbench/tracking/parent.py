@@ -4,10 +4,8 @@ import json
 import logging
 import os
 import socket
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -73,8 +71,7 @@ class ParentRun:
             elif run.info.status == "RUNNING" and run.data.tags[tag("machine")] == _machine():
                 store.end(run, "KILLED")
         if run_id := os.environ.get("MLFLOW_RUN_ID"):
-            with store.guarded():
-                run = store.client.get_run(run_id)
+            run = store.call(store.client.get_run, run_id)
             if tag("kind") not in run.data.tags:
                 self._launched = run
 
@@ -112,16 +109,14 @@ class ParentRun:
             return None
         store, source = self._store, self._earlier.info.artifact_uri
         try:
-            with store.guarded():
-                content = json.loads(format.read_artifact(source, store.uri, name))
-                if self._launched:
-                    with tempfile.TemporaryDirectory() as folder:
-                        format.artifacts(source, store.uri).download_artifacts("", folder)
-                        paths = (path for path in Path(folder).rglob("*") if path.is_file())
-                        files = {str(p.relative_to(folder)): p.read_bytes() for p in paths}
-                    self.log(self._earlier.data.metrics, files)
-        except (RunError, ValueError):  # lost or corrupt: the caller makes it again
+            files = store.call(
+                format.read_artifacts, source, store.uri, "" if self._launched else name
+            )
+            content = json.loads(files[name])
+        except (RunError, KeyError, ValueError):  # lost or corrupt: the caller makes it again
             return None
+        if self._launched:
+            self.log(self._earlier.data.metrics, files)
         return content
 
 

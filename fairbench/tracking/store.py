@@ -1,12 +1,13 @@
 """Opening the store, searching it, and writing whole runs."""
 
+import itertools
+import logging
 import os
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 from mlflow import MlflowClient
@@ -14,7 +15,7 @@ from mlflow.entities import Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from fairbench.core.errors import InputError, RunError
+from fairbench.core.errors import InputError, RunError, patience
 from fairbench.core.results import Record
 from fairbench.tracking import format, location
 from fairbench.tracking.format import tag
@@ -22,14 +23,25 @@ from fairbench.tracking.provenance import provenance
 
 _PAGE = 500
 _FAULTS = (MlflowException, SQLAlchemyError, OSError)
+_NO_ANSWER = (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError)
+_RETRY_SECONDS = 2
+T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def _first_line(error: BaseException | None) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:300]
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+
+
+def _root_cause(error: BaseException) -> str:
+    *_, root = _causes(error)
+    return (str(root).strip() or type(root).__name__).splitlines()[0][:300].rstrip(".")
 
 
 class Store:
@@ -50,9 +62,9 @@ class Store:
         try:
             yield
         except (*_FAULTS, RunError) as error:
-            cause = _first_line(error.__cause__ if isinstance(error, RunError) else error)
+            cause = _root_cause(error)
             action = "write to" if write else "read"
-            raise InputError(f"Cannot {action} the store {self.name}: {cause}") from error
+            raise InputError(f"Cannot {action} the store {self.name}: {cause}.") from error
 
     def _check_reachable(self, *, write: bool) -> None:
         """Fail now, where MLflow would retry for minutes."""
@@ -61,8 +73,8 @@ class Store:
                 requests.get(f"{self.uri.rstrip('/')}/health", timeout=10)
             except requests.exceptions.SSLError:
                 return  # something answers, and MLflow has its own settings for certificates
-            except requests.RequestException as error:
-                raise OSError("no server answers there") from error
+            except requests.RequestException:
+                raise OSError("no server answers there") from None
         elif path := location.database_file(self.uri):
             with path.open("r+b" if write else "rb") as database:
                 if database.read(15) not in (b"SQLite format 3", b""):
@@ -79,21 +91,26 @@ class Store:
         found = self.client.get_experiment_by_name(name)
         return str(found.experiment_id if found else self.client.create_experiment(name))
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except _FAULTS as error:
-            raise RunError(
-                f"The store {self.name} failed: {_first_line(error)} Finished tasks are kept, "
-                "and the same command does the rest."
-            ) from error
+    def call(self, step: Callable[..., T], *arguments: Any, **options: Any) -> T:
+        """Take a step that is safe to repeat, waiting for a server that has gone away."""
+        deadline = time.monotonic() + patience()
+        while True:
+            try:
+                return step(*arguments, **options)
+            except _FAULTS as error:
+                away = any(isinstance(each, _NO_ANSWER) for each in _causes(error))
+                if not away or time.monotonic() >= deadline:
+                    raise RunError(
+                        f"The store {self.name} failed: {_root_cause(error)}. Finished tasks are "
+                        "kept, and the same command does the rest."
+                    ) from error
+            log.warning("Waiting for the store %s to answer.", self.name)
+            time.sleep(_RETRY_SECONDS)
 
     def _pages(self, search: Any, **query: Any) -> Iterator[Any]:
         token = None
         while True:
-            with self.guarded():
-                page = search(max_results=_PAGE, page_token=token, **query)
+            page = self.call(search, max_results=_PAGE, page_token=token, **query)
             yield from page
             if not (token := page.token):
                 return
@@ -123,10 +140,17 @@ class Store:
         return list(latest.values())
 
     def start(self, name: str, tags: Mapping[str, str]) -> Run:
-        with self.guarded():
-            return self.client.create_run(
-                self.experiment_id, run_name=name[:250], tags={**self.stamp(), **tags}
-            )
+        moment, attempts = now(), itertools.count()
+
+        def create() -> Run:
+            if next(attempts):  # the request may have arrived though its answer did not
+                for run in self.search(f"attributes.start_time = {moment}"):
+                    if tags.items() <= run.data.tags.items():
+                        return run
+            all_tags = {**self.stamp(), **tags}
+            return self.client.create_run(self.experiment_id, moment, all_tags, name[:250])
+
+        return self.call(create)
 
     def stamp(self) -> dict[str, str]:
         stamps = {"format": str(format.FORMAT), **provenance()}
@@ -142,22 +166,17 @@ class Store:
         files: Mapping[str, bytes | str] | None = None,
     ) -> None:
         """Add to a run. A metric is (name, value, step); a file's name may hold folders."""
+        if files:
+            self.call(format.write_artifacts, run.info.artifact_uri, self.uri, files)
         moment = now()
-        with self.guarded(), tempfile.TemporaryDirectory() as folder:
-            for name, content in (files or {}).items():
-                path = Path(folder, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-            if files:
-                format.artifacts(run.info.artifact_uri, self.uri).log_artifacts(folder)
-            self.client.log_batch(
-                run.info.run_id,
-                [Metric(name, value, moment, step) for name, value, step in metrics],
-                [Param(name, format.param_text(value)) for name, value in (params or {}).items()],
-                [RunTag(name, value) for name, value in (tags or {}).items()],
-                synchronous=True,
-            )
+        self.call(
+            self.client.log_batch,
+            run.info.run_id,
+            [Metric(name, value, moment, step) for name, value, step in metrics],
+            [Param(name, format.param_text(value)) for name, value in (params or {}).items()],
+            [RunTag(name, value) for name, value in (tags or {}).items()],
+            synchronous=True,
+        )
 
     def end(self, run: Run, status: str) -> None:
-        with self.guarded():
-            self.client.set_terminated(run.info.run_id, status)
+        self.call(self.client.set_terminated, run.info.run_id, status)

@@ -95,10 +95,9 @@ class TaskRuns:
         for epoch, values in enumerate(details.get("history", ()), 1):
             metrics += [(format.EPOCH + metric, value, epoch) for metric, value in values.items()]
 
-        with store.guarded():
-            for run_id in self._unfinished.pop(record.key, ()):
-                if store.client.get_run(run_id).info.status == "RUNNING":  # left by a kill
-                    store.client.delete_run(run_id)
+        for run_id in self._unfinished.pop(record.key, ()):
+            if store.call(store.client.get_run, run_id).info.status == "RUNNING":  # left by a kill
+                store.call(store.client.delete_run, run_id)
         # Only the last step makes a run count, so a half-written one never does.
         run = store.start(name, tags)
         store.log(run, params=record.params, metrics=metrics, files=files)

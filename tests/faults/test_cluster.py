@@ -96,7 +96,7 @@ def test_a_gpu_task_goes_to_a_worker_with_a_gpu(tmp_path):
 
 def test_a_cluster_without_workers_or_scheduler_is_a_clear_error(store, tmp_path):
     with cluster(tmp_path) as (address, _):
-        impatient = start("run", *SMALL, "--scheduler", address, env={"FAIRBENCH_WORKER_WAIT": "1"})
+        impatient = start("run", *SMALL, "--scheduler", address, env={"FAIRBENCH_WAIT": "1"})
         assert "has had no workers" in finish(impatient, 1)[1]
         patient = start("run", *SMALL, "--seed", 1, "--scheduler", address)
         wait_for(lambda: len(stored_runs("mlflow.db", "grid")) == 2)

@@ -70,7 +70,7 @@ def test_a_grid_outlasts_the_servers_absence_and_feeds_a_leaderboard(
     monkeypatch.chdir(tmp_path)
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    team = {"MLFLOW_TRACKING_URI": url}
+    team = {"MLFLOW_TRACKING_URI": url, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}
     grid = [*SMALL, "--repeats", 2, "--seed", "0,1,2,3,4,5,6,7", "--jobs", 1]
     assert "no server answers" in finish(start("run", *grid, env=team), 2)[1]
 
@@ -81,7 +81,7 @@ def test_a_grid_outlasts_the_servers_absence_and_feeds_a_leaderboard(
         ]
 
     with server(postgres, port, tmp_path):
-        impatient = start("run", *grid, env=team | {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"})
+        impatient = start("run", *grid, env=team | {"FAIRBENCH_WAIT": "0"})
         wait_for(finished)
     assert "Finished tasks are kept" in finish(impatient, 1)[1]
 
