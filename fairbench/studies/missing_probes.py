@@ -89,7 +89,7 @@ def _predicted(fitted: Fitted, dataset: Gaussians) -> Moments | None:
         return None
     hidden = np.isnan(train.x)
     if handler == "drop":
-        hidden = hidden.any(axis=1, keepdims=True)
+        hidden = np.asarray(hidden.any(axis=1))
     privileged = train.privileged
     return learned_moments(
         dataset.means,
