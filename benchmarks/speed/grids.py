@@ -52,6 +52,8 @@ def _side_by_side(work, options, target):
             for task in tasks
         ]
     )
+    # In points; with --quick, one test row is most of a point.
+    slack = 4.5 if options["repeats"] * tasks[0]["metrics"]["privileged/size"] < 1000 else 1.5
     slowest = sorted(baseline["seconds"].items(), key=lambda stage: -stage[1])[:4]
     first = {
         "work": work,
@@ -61,7 +63,7 @@ def _side_by_side(work, options, target):
         "target": target,
         "agreement": f"accuracy {better.mean():+.2f} points on average, from {better.min():+.2f} "
         f"to {better.max():+.2f}; peak memory {memory:.2f} GB",
-        "agrees": bool(better.mean() > -0.25 and better.min() > -1.5),
+        "agrees": bool(better.mean() > -slack / 6 and better.min() > -slack),
     }
     same = [task["metrics"] for task in tasks] == [task["metrics"] for task in again]
     second = {

@@ -1,5 +1,7 @@
 """The `fairbench` command. Each module here holds one `command`, imported when it is needed."""
 
+import atexit
+import gc
 import importlib
 import logging
 import sys
@@ -64,6 +66,9 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Measure the bias that a pipeline adds even when its labels are fair."""
+    # The libraries make millions of lasting objects; sweeping them takes much of a short run.
+    gc.set_threshold(50_000, 20)
+    atexit.register(gc.freeze)
     log = logging.getLogger("fairbench")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -23,6 +23,11 @@ def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
     among = (
         f"of the {len(candidates)} induced gaps can be told from noise, allowing for their number"
     )
+    if all(record.params["repeats"] == 1 for record, _ in candidates):
+        return (
+            "One repeat cannot tell an induced gap from the noise of training; "
+            f"the largest is {largest}."
+        )
     if not found:
         return f"None {among}; the largest is {largest}."
     grew = record.metrics[name.replace("induced/", "amplification/")] > 0

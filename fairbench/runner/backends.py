@@ -1,5 +1,6 @@
 """Where work runs. A back end is a thin seam: it takes one repeat of a batch of tasks."""
 
+import gc
 import os
 import signal
 import threading
@@ -57,6 +58,7 @@ def _start_worker(driver: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(50_000, 20)  # as for the command itself
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver ends its workers itself
     os.dup2(2, 1)  # stdout is for results
     threading.Thread(target=leave_with_driver, daemon=True).start()
