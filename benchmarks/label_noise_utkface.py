@@ -17,7 +17,7 @@ from fairbench.reports.artifacts import grid_files
 
 
 def main(folder, *given):
-    options = {"dataset": "utkface", "jobs": 8} | dict(each.split("=", 1) for each in given)
+    options = {"dataset": "utkface", "jobs": 2} | dict(each.split("=", 1) for each in given)
     options["jobs"] = int(options["jobs"])
     for part, per_group in (("joint", False), ("per_group", True)):
         started = time.monotonic()

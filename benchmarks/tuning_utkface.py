@@ -2,9 +2,9 @@
 
     python benchmarks/tuning_utkface.py OUT_FOLDER [name=value ...]
 
-It tunes (Goodfellow, PGD) for the plain gap and then for the class-balanced one, for each seed.
-Each search is written when it ends, and the table covers all that the folder holds, so seeds can
-run side by side (`seeds=0`, `seeds=1`, …). `seeds=` prints the table alone.
+For each seed it tunes (Goodfellow, PGD) for the plain gap, and then chooses among the same trials
+for the class-balanced gap. A seed that the folder holds is not run again, so use a new folder for
+other options.
 
 By default a small network learns from all the images at 16 px, which takes seconds on a processor.
 On a GPU, give `classifier=resnet18 image_size=64 learning_rate=0.0001 epochs=30`.
@@ -20,8 +20,12 @@ import numpy as np
 from torch import nn
 
 from fairbench.classifiers.torch_trained import TorchTrained
+from fairbench.core.parameters import parameters_of
 from fairbench.reports.text import aligned, points
+from fairbench.session import Session
 from fairbench.tuning import tune
+from fairbench.tuning.problem import Problem
+from fairbench.tuning.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,31 @@ OPTIONS = {
 METRICS = ("accuracy", "balanced_accuracy")
 
 
-def search(folder, metric, seed, options):
-    tuning = tune("reweighting", metric=metric, seed=seed, track=False, progress=False, **options)
+def search(seed, options):
+    tuning = tune("reweighting", seed=seed, track=False, progress=False, **options)
     print(tuning, flush=True)
     shown = {"default": tuning.default, "recommended": tuning.recommended}
     tests = {name: dict(trial.test.metrics) for name, trial in shown.items() if trial}
     validation = [dict(trial.validation.metrics) for trial in tuning.trials]
-    found = tuning.as_json() | {"test_metrics": tests, "validation_metrics": validation}
-    (folder / f"{metric}-{seed}.json").write_text(json.dumps(found))
+    return tuning.as_json() | {"test_metrics": tests, "validation_metrics": validation}
+
+
+def choose_for_balance(found, options):
+    """The same trials and least accuracy, chosen by their class-balanced validation gap."""
+    allowed = [
+        (abs(metrics["gap/balanced_accuracy"]), trial["number"])
+        for trial, metrics in zip(found["trials"], found["validation_metrics"], strict=True)
+        if trial["feasible"] and trial["accuracy"] >= found["least_accuracy"]
+    ]
+    if not allowed:
+        return found
+    chosen = found["trials"][min(allowed)[1]]
+    task = {k: v for k, v in options.items() if k not in {*parameters_of(Settings), "jobs"}}
+    problem = Problem("reweighting", task | {"seed": found["task"]["seed"]}, None)
+    with Session(track=False, jobs=1, progress=False) as session:
+        (test,) = session.measure(problem.plan, None, [problem.final(chosen["params"])])
+    tests = found["test_metrics"] | {"recommended": dict(test.metrics)}
+    return found | {"recommended": chosen, "test_metrics": tests}
 
 
 def table(folder, metric):
@@ -87,9 +108,15 @@ def main(folder, *given):
     folder.mkdir(parents=True, exist_ok=True)
     seeds = [int(seed) for seed in options.pop("seeds").split(",") if seed]
     options["jobs"] = int(options["jobs"])
+    for seed in seeds:
+        plain, balanced = (folder / f"{metric}-{seed}.json" for metric in METRICS)
+        if not plain.exists():
+            plain.write_text(json.dumps(search(seed, options)))
+        if not balanced.exists():
+            balanced.write_text(
+                json.dumps(choose_for_balance(json.loads(plain.read_text()), options))
+            )
     for metric in METRICS:
-        for seed in seeds:
-            search(folder, metric, seed, options)
         print("\n".join(table(folder, metric)), flush=True)
 
 

@@ -21,7 +21,7 @@ _WIDTHS = [1, 2, 4, 8, 16, 32, 64]
 _NETWORK_SCALES: Mapping[str, Mapping[str, Any]] = {
     "smoke": {"width": [1, 4], "epochs": 2, "curve_every": 1, "emc_sizes": 1, "repeats": 1},
     "laptop": {
-        "width": _WIDTHS[:-1], "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 1,
+        "width": _WIDTHS[:5], "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 1,
         "learning_rate": 3e-3,
         # Fitting every wrong label takes many epochs over few rows. Testing on more costs little.
         "max_images": 2500, "test_share": 0.6,

@@ -143,9 +143,8 @@ def test_a_fair_classifier_is_tuned_by_its_own_strength():
 
 def test_defenses_are_tuned_on_robust_accuracy_against_the_unweighted_default():
     pytest.importorskip("torch")
-    tuning = tuned(
-        "reweighting", dataset="digits", scale="smoke", max_images=200, trials=3, eps=0.03
-    )
+    small = {"eps": 0.03, "train_eps": 0.03}
+    tuning = tuned("reweighting", dataset="digits", scale="smoke", epochs=6, trials=3, **small)
     assert set(tuning.space) == {"reweighting", "strength", "clean_weight"}
     assert [trial.params["reweighting"] == "none" for trial in tuning.trials] == [
         True,
