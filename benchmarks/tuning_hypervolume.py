@@ -1,6 +1,6 @@
 """Do 50 tuned trials on adult reach the hypervolume of 100 random ones?
 
-    python benchmarks/tuning_hypervolume.py [SEEDS [SAMPLER]]
+    python benchmarks/tuning_hypervolume.py [name=value ...]
 
 Both searches of a seed share its split and start with the untuned default, and neither counts a
 setting twice. The reference point is the worst accuracy and gap among the feasible random trials.
@@ -16,11 +16,14 @@ from fairbench.tuning.problem import Problem
 from fairbench.tuning.search import explore
 from fairbench.tuning.settings import Settings
 
-CASES = [
-    ("reweighting", {"classifier": "logistic", "group": "sex"}, "selection_rate"),
-    ("reweighting", {"classifier": "logistic", "group": "race"}, "selection_rate"),
-    ("complexity", {"classifier": "tree", "group": "race"}, "accuracy"),
-]
+OPTIONS = {
+    "tuner": "reweighting",
+    "dataset": "adult",
+    "group": "sex",
+    "metric": "selection_rate",
+    "sampler": Settings.sampler,
+    "seeds": 5,
+}
 
 
 def points(problem, settings):
@@ -42,20 +45,17 @@ def compare(problem, metric, sampler):
     return hypervolume(*random[:50].T, *corner) / goal, shares[-1], needed
 
 
-def main(seeds="5", sampler=Settings.sampler):
-    for tuner, options, metric in CASES:
-        print(tuner, options, metric)
-        rows = []
-        for seed in range(int(seeds)):
-            problem = Problem(tuner, {"dataset": "adult", "seed": seed, **options}, None)
-            random, tuned, needed = compare(problem, metric, sampler)
-            rows.append((random, tuned))
-            print(
-                f"  seed {seed}: 50 random {random:.3f}, 50 tuned {tuned:.3f}, "
-                + (f"reached at trial {needed}" if needed else "not reached"),
-                flush=True,
-            )
-        print("  mean: 50 random {:.3f}, 50 tuned {:.3f}".format(*np.mean(rows, axis=0)))
+def main(*given):
+    options = OPTIONS | dict(each.split("=", 1) for each in given)
+    tuner, metric, sampler, seeds = map(options.pop, ("tuner", "metric", "sampler", "seeds"))
+    rows = []
+    for seed in range(int(seeds)):
+        problem = Problem(tuner, options | {"seed": seed}, None)
+        random, tuned, needed = compare(problem, metric, sampler)
+        rows.append((random, tuned))
+        reached = f"reached at trial {needed}" if needed else "not reached"
+        print(f"seed {seed}: 50 random {random:.3f}, 50 tuned {tuned:.3f}, {reached}", flush=True)
+    print("mean: 50 random {:.3f}, 50 tuned {:.3f}".format(*np.mean(rows, axis=0)))
 
 
 if __name__ == "__main__":
