@@ -32,7 +32,7 @@ class Trials(Study):
     tuner: str = field(default=TUNERS[0], compare=False)
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        every = {"repeats": 1, "validation_share": 0.2, "consistency_neighbors": 0}
+        every: dict[str, Any] = {"repeats": 1, "validation_share": 0.2, "consistency_neighbors": 0}
         if self.tuner == "complexity":
             # Only width 64 has ImageNet weights, which would decide the search.
             return every | {

@@ -118,8 +118,11 @@ class Tuning:
 
     def as_csv(self) -> str:
         front = {trial.number for trial in self.front}
-        rows = [trial.as_json() | {"on_front": trial.number in front} for trial in self.trials]
-        return csv_table([{"number": row["number"], **row.pop("params"), **row} for row in rows])
+        rows = [{"number": each.number, **each.params, **each.as_json()} for each in self.trials]
+        for row in rows:
+            del row["params"]
+            row["on_front"] = row["number"] in front
+        return csv_table(rows)
 
     def __repr__(self) -> str:
         from fairbench.tuning.text import describe

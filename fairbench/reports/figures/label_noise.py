@@ -24,7 +24,7 @@ _MOST_SIZES_OVER_EPOCHS = 4
 def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]:
     every = sweeps(records, conclusion.details["groups"])
     settings = list(dict.fromkeys(sweep.setting for sweep in every))[:_MOST_SETTINGS]
-    figures = {}
+    figures: dict[str, Figure] = {}
     for number, setting in enumerate(settings, 1):
         for per_group in (False, True):
             row = [s for s in every if (s.setting, s.per_group) == (setting, per_group)]
