@@ -59,7 +59,7 @@ def _listed(values):
 
 def memory(tasks):
     """Each seed has 99 tasks and their one control."""
-    grid = ["--classifier", "nb", "--handler", "drop,mean,median", "--repeats", "2"]
+    grid = ["--classifier", "nb", "--handler", "drop,mean,median", "--repeats", "1"]
     grid += ["--rate-unprivileged", _listed(np.linspace(0.12, 0.76, 33).round(2))]
     grid += ["--seed", _listed(range(tasks // 100))]
     samples = []

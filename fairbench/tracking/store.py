@@ -19,6 +19,7 @@ from fairbench.core.errors import InputError, RunError, patience
 from fairbench.core.results import Record
 from fairbench.tracking import format, location
 from fairbench.tracking.format import tag
+from fairbench.tracking.interrupts import uninterrupted
 from fairbench.tracking.provenance import provenance
 
 _PAGE = 500
@@ -60,7 +61,8 @@ class Store:
     def opening(self, *, write: bool) -> Iterator[None]:
         """A fault before any work is bad input."""
         try:
-            yield
+            with uninterrupted():
+                yield
         except (*_FAULTS, RunError) as error:
             cause = _root_cause(error)
             action = "write to" if write else "read"
@@ -96,7 +98,8 @@ class Store:
         deadline = time.monotonic() + patience()
         while True:
             try:
-                return step(*arguments, **options)
+                with uninterrupted():
+                    return step(*arguments, **options)
             except _FAULTS as error:
                 away = any(isinstance(each, _NO_ANSWER) for each in _causes(error))
                 if not away or time.monotonic() >= deadline:

@@ -42,7 +42,7 @@ def test_twenty_interruptions_lose_and_duplicate_nothing(tmp_path, monkeypatch):
         workers = psutil.Process(process.pid).children(recursive=True)
         if attempt % 2:
             os.killpg(process.pid, signal.SIGINT)
-            assert "Traceback" not in finish(process, 130)[1]
+            assert "Interrupted. Finished tasks are kept" in finish(process, 130)[1]
         else:
             process.kill()
             finish(process, -signal.SIGKILL)
