@@ -42,6 +42,11 @@ def conclude(records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclus
             "means little, and an induced gap against it is just the defended model's own gap. "
             "Read the clean induced gap beside it."
         )
+    if weak := [model.name for model in models if _below_majority(model)]:
+        conclusion.sentences.append(
+            f"Always answering the majority class beats these under attack: {'; '.join(weak)}. "
+            "Their gaps may be base rates, so compare the class-balanced ones."
+        )
     for model in models:
         signs = list(dict.fromkeys(_signs_of_masking(model)))
         conclusion.metrics[f"masked_gradients/{_metric_name(model, models)}"] = float(bool(signs))
@@ -61,6 +66,15 @@ def _metric_name(model: Trained, models: Sequence[Trained]) -> str:
 
 def _driven_to_zero(record: Record) -> bool:
     return "collapsed" in record.flags and "clean/collapsed" not in record.flags
+
+
+def _below_majority(model: Trained) -> bool:
+    """For a defended model under a bounded attack; the others are expected to fall."""
+    return any(
+        record.metrics["accuracy"] <= record.metrics["majority/accuracy"]
+        for record in model.attacked
+        if not record.is_control and np.isfinite(bound_of(record))
+    )
 
 
 def _shown(metrics: Mapping[str, float], name: str, factor: int = 100, digits: int = 1) -> str:

@@ -26,6 +26,11 @@ def task_measures(
     found = _common_classes(repeats, control)
     if "distance" in repeats[0].columns:
         found.update(_robustness_bias(repeats, control))
+    if _one_sided(Tally(repeats)):
+        found.flags["one_sided"] = (
+            "nearly all of its answers are favorable classes, or nearly none, so its gaps in "
+            "selection rate, TPR and FPR mean little"
+        )
     black_box = np.mean([each.metrics.get(BLACK_BOX_SHARE, 0) for each in repeats])
     if black_box > TELLING_DIFFERENCE:
         found.flags["masked_gradients"] = (
@@ -33,6 +38,12 @@ def task_measures(
             "gradient attack left standing"
         )
     return found
+
+
+def _one_sided(tally: Tally) -> bool:
+    """With many classes a model can vary its answers, and still select everyone."""
+    answers, labels = (min(v.mean(), 1 - v.mean()) for v in (tally.selected, tally.positive))
+    return len(tally.schema.classes) > 2 and bool(answers < labels / 10)
 
 
 def put_estimate(found: Measures, name: str, contrast: Contrast, reason: str) -> None:

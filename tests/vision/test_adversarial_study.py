@@ -83,6 +83,22 @@ def test_the_report_warns_of_its_traps_and_holds_no_image(study):
     assert "figures/images.png" in grid_files(asked.study, asked.records, asked.conclusion)
 
 
+def test_a_defense_that_the_majority_answer_beats_is_named(study):
+    hopeless = fairbench.run(
+        "adversarial", scale="smoke", handler="madry", attack="pgd", eps=1, **QUIET
+    )
+    assert "majority class beats these under attack: madry." in hopeless.conclusion.sentences[1]
+    assert not any("majority class beats" in each for each in study[0].conclusion.sentences)
+
+
+def test_varied_answers_that_select_everyone_are_flagged():
+    schema = replace(SCHEMA, classes=("young", "adult", "old"), favorable=(0, 1))
+    row = np.arange(60)
+    for answers, flagged in [(row % 2, True), (row % 3, False)]:
+        each = Predictions(schema, row, row // 30, row % 3, answers, np.ones(60))
+        assert ("one_sided" in task_measures([each], None).flags) == flagged
+
+
 def under_cw(distance, group, wrong=(), people=None):
     distance, y = np.array(distance, float), np.ones(len(group), int)
     row = np.arange(len(y)) if people is None else people
