@@ -38,7 +38,7 @@ def attack(
     from fairbench.vision.assault import attack_tensors
 
     chosen: Any = ATTACKS.get(name)
-    kinds = [ArtAttack, *(type(ATTACKS.get(known)) for known in ATTACKS)]
+    kinds: list[type] = [ArtAttack, *(type(ATTACKS.get(known)) for known in ATTACKS)]
     known_options = {option for kind in kinds for option in parameters_of(kind)}
     for option in options.keys() - known_options:
         raise unknown("attack option", option, sorted(known_options))

@@ -1,6 +1,7 @@
 """A faster stand-in for a convolutional network, for the many passes that an attack makes."""
 
 import copy
+from typing import Any
 
 import torch
 from torch import fx, nn
@@ -24,7 +25,7 @@ def fold(network: nn.Module, dtype: torch.dtype) -> nn.Module | None:
         if type(conv) is not nn.Conv2d or conv.padding_mode != "zeros":
             continue
         after = next(iter(node.users)) if len(node.users) == 1 else None
-        norm = calls.get(after)
+        norm: Any = calls.get(after)
         if after is not None and type(norm) is nn.BatchNorm2d and norm.running_mean is not None:
             after.replace_all_uses_with(node)
             traced.graph.erase_node(after)

@@ -110,7 +110,9 @@ class Pictures(Labelled):
         if self.max_images is not None and self.max_images < len(row):
             notes.append(f"A fixed sample of {self.max_images:,} of {len(row):,} images is used.")
             row = np.sort(np.random.default_rng(0).permutation(row)[: self.max_images])
-        pixels, hashes = decoded(files, [str(listing.names[i]) for i in row], self.image_size)
+        pixels, hashes = decoded(
+            files, [str(listing.names[i]) for i in row.tolist()], self.image_size
+        )
         slot = np.flatnonzero(hashes)
         if not len(slot):
             raise InputError(f"None of the images in {files.path} can be decoded.")

@@ -32,7 +32,7 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     }
     if curves:
         figures["robustness_bias"] = _robustness_curves(curves)
-    histories = {name: own[0].details().get("history") for name, own in few}
+    histories = {name: own[0].details().get("history", []) for name, own in few}
     histories = {k: v for k, v in histories.items() if v and "privileged/loss" in v[0]}
     if histories:
         figures["learning_curves"] = _learning_curves(histories)
