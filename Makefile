@@ -7,7 +7,7 @@ run: .venv/.core
 	$(BIN)/mlflow run . -e missing_values -P dataset=pima
 
 test: .venv/.all
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.all
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-# Used only where scripts/link_mlflow_env.py has not run, as with --env-manager=uv.
+# MLflow builds this only where scripts/link_mlflow_env.py has not run.
 python: "3.11"
 build_dependencies:
   - pip

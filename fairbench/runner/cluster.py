@@ -5,7 +5,8 @@ import time
 import uuid
 import warnings
 from collections.abc import Collection, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import suppress
 from typing import Any
 
 from fairbench import __version__
@@ -16,6 +17,7 @@ from fairbench.core.task import Task
 from fairbench.runner.backends import Backend, Outcomes, work
 
 _CHECK_SECONDS = 2.0
+_POLL_SECONDS = 0.01
 log = logging.getLogger(__name__)
 
 
@@ -76,6 +78,8 @@ class Cluster(Backend):
         return self._data[data]
 
     def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
+        if self._client.status != "running":
+            self._look_around()
         on_gpu = self._has_gpus and any(task.classifier.can_use_gpu for task in tasks)
         remote = self._client.submit(
             _work_as, __version__, tasks, self._share(data), data.fingerprint, draw,
@@ -83,29 +87,32 @@ class Cluster(Backend):
         )  # fmt: skip
         future: Future[Outcomes] = Future()
         self._remote[future] = remote
-        remote.add_done_callback(lambda done: self._settle(done, future))
         return future
 
-    def _settle(self, remote: Any, future: Future[Outcomes]) -> None:
+    def _settle(self, future: Future[Outcomes]) -> None:
         from distributed import KilledWorker
 
+        remote = self._remote.pop(future)
         try:
             future.set_result(remote.result())
         except (KilledWorker, CancelledError, OSError) as error:
             future.set_exception(BrokenExecutor(str(error)))
         except Exception as error:
+            self._look_around()  # a lost scheduler is no fault of the task's
             future.set_exception(error)
+        remote.release()
 
     def wait(self, futures: Collection[Future[Outcomes]]) -> set[Future[Outcomes]]:
+        # Polled, since a callback's thread can block for ever when the scheduler has gone.
         while True:
-            done = wait(futures, _CHECK_SECONDS, FIRST_COMPLETED).done
-            broken = any(future.exception() for future in done)
-            if broken or time.monotonic() - self._looked > _CHECK_SECONDS:
+            if self._client.status != "running" or time.monotonic() - self._looked > _CHECK_SECONDS:
                 self._look_around()
-            for future in done:
-                self._remote.pop(future).release()
-            if done:
+            if done := {future for future in futures if self._remote[future].done()}:
+                for future in done:
+                    self._settle(future)
                 return done
+            time.sleep(_POLL_SECONDS)
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):
+            self._client.close(timeout=5)

@@ -17,6 +17,7 @@ from commands import (
 )
 
 import fairbench
+from fairbench.tuning import tune
 
 distributed = pytest.importorskip("distributed")
 DASK = [sys.executable, "-m", "dask"]
@@ -63,6 +64,12 @@ def test_a_cluster_gives_a_local_runs_results_and_survives_its_workers(store, tm
 
         assert all("repeat" in keys for keys in keys_by_worker())
         assert sum(keys.count("data") for keys in keys_by_worker()) == 1
+
+        search = {"dataset": "german", "trials": 4, "track": False}
+        tunings = [
+            tune("complexity", **search, **at) for at in ({"scheduler": address}, {"jobs": 1})
+        ]
+        assert repr(tunings[0]) == repr(tunings[1])
 
         (tmp_path / "trouble").touch()
         grid = [*SMALL[:-1], "nb,troublemakers:Dies", "--handler", "mean", "--repeats", 1]
