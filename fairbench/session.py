@@ -111,7 +111,7 @@ class Session:
 
         schedule = Schedule(wanted, plan.data)
         backend = self._workers(schedule, wanted)
-        parent_id = parent.run.info.run_id if parent else ""
+        parent_id = parent.start() if parent else ""
         with tqdm(
             total=schedule.steps, bar_format=_BAR, smoothing=0.05, leave=False,
             disable=not self.progress, mininterval=0.2 if sys.stderr.isatty() else 5,

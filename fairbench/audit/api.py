@@ -92,7 +92,7 @@ def audit(
         nothing_new = all(record.status in ("cached", "skipped") for record in records)
         if nothing_new and parent.reuse("audit.json"):
             return replace(result, run_id=parent.run_id)
-        result = replace(result, run_id=parent.run.info.run_id)
+        result = replace(result, run_id=parent.start())
         metrics = {
             "observed_findings": len(result.observed),
             "largest_observed_finding": max((each.size for each in result.observed), default=0),

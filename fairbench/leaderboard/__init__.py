@@ -45,5 +45,5 @@ def stored_records(store: Store, question: Question) -> list[Record]:
     """Only a study narrows the search: controls and newer versions may fail any other filter."""
     studies = question.filters.get("study", ())
     if len(studies) == 1 and studies[0].isidentifier() and studies[0].islower():
-        return store.records(f"params.study = '{studies[0]}'") or store.records()
+        return store.records(study=studies[0]) or store.records()
     return store.records()

@@ -3,18 +3,15 @@
 import io
 import json
 import sys
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from functools import lru_cache, partial
 from typing import Any
-
-from mlflow.entities import Run
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from fairbench.core.errors import InputError
 from fairbench.core.results import Numbers, Record
+from fairbench.tracking.artifacts import read_artifact
+from fairbench.tracking.runs import StoredRun
 
 FORMAT = 1
 PREFIX = "fairbench."
@@ -22,6 +19,7 @@ PREDICTIONS = "predictions.parquet"
 DETAILS = "details.json"
 EPOCH = "epoch/"
 _LONGEST_TAG = 5000
+_LONGEST_PARAM = 6000  # where MLflow cuts it
 _WORDS = ("undefined", "flags", "labels", "notes", "versions", "sketches", "import_paths")
 
 
@@ -58,10 +56,14 @@ def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
     return {tag(name): value for name, value in tags.items() if value}
 
 
-def param_text(value: Any) -> str:
-    return json.dumps(value) if isinstance(value, bool) else str(value)
+def params_as_text(params: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: json.dumps(value) if isinstance(value, bool) else str(value)[:_LONGEST_PARAM]
+        for name, value in params.items()
+    }
 
 
+@lru_cache(maxsize=4096)
 def _param_value(text: str) -> Any:
     """A number or truth value as such, unless that would change how it is written."""
     if text in ("true", "false"):
@@ -74,36 +76,18 @@ def _param_value(text: str) -> Any:
     return text
 
 
-def has_predictions(run: Run) -> bool:
-    return bool(run.data.tags.get(tag("has_predictions")) == "true")
-
-
-def write_artifacts(artifact_uri: str, store: str, files: Mapping[str, bytes | str]) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        for name, content in files.items():
-            path = Path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        get_artifact_repository(artifact_uri, tracking_uri=store).log_artifacts(folder)
-
-
-def read_artifacts(artifact_uri: str, store: str, name: str = "") -> dict[str, bytes]:
-    """One file of a run, or all of them."""
-    with tempfile.TemporaryDirectory() as folder:
-        get_artifact_repository(artifact_uri, tracking_uri=store).download_artifacts(name, folder)
-        paths = (path for path in Path(folder).rglob("*") if path.is_file())
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+def has_predictions(run: StoredRun) -> bool:
+    return run.tags.get(tag("has_predictions")) == "true"
 
 
 def _details(artifact_uri: str, store: str) -> Any:
-    return json.loads(read_artifacts(artifact_uri, store, DETAILS)[DETAILS])
+    return json.loads(read_artifact(artifact_uri, store, DETAILS))
 
 
 def _predictions(artifact_uri: str, store: str) -> Any:
     import pandas as pd
 
-    content = read_artifacts(artifact_uri, store, PREDICTIONS)[PREDICTIONS]
-    return pd.read_parquet(io.BytesIO(content))
+    return pd.read_parquet(io.BytesIO(read_artifact(artifact_uri, store, PREDICTIONS)))
 
 
 def read_on_demand(record: Record, artifact_uri: str, store: str, *, predictions: bool) -> None:
@@ -115,26 +99,26 @@ def _nothing() -> None:
     return None
 
 
-def record_of(run: Run, store: str) -> Record:
+def record_of(run: StoredRun, store: str) -> Record:
     """A finished or failed task's run, as a record."""
-    tags = run.data.tags
+    tags = run.tags
     if int(tags[tag("format")]) > FORMAT:
-        raise InputError(f"Run {run.info.run_id} was written by a newer fairbench. Upgrade it.")
-    metrics = run.data.metrics
+        raise InputError(f"Run {run.id} was written by a newer fairbench. Upgrade it.")
+    metrics = run.metrics
     record = Record(
         key=tags[tag("key")],
-        status="cached" if run.info.status == "FINISHED" else "failed",
+        status="cached" if run.status == "FINISHED" else "failed",
         is_control=tags[tag("is_control")] == "true",
-        params={name: _param_value(text) for name, text in run.data.params.items()},
+        params={name: _param_value(text) for name, text in run.params.items()},
         metrics=Numbers({k: v for k, v in metrics.items() if not k.startswith(EPOCH)}),
-        run_id=run.info.run_id,
+        run_id=run.id,
         control_key=tags.get(tag("control_key")),
         reason=tags.get(tag("failure")),
         uses_group=tags[tag("uses_group")] == "true",
         data_hash=tags[tag("data_hash")],
         libraries=sys.intern(tags[tag("libraries")]),
-        finished_at=run.info.end_time or 0,
+        finished_at=run.end_time or 0,
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
     )
-    read_on_demand(record, run.info.artifact_uri, store, predictions=has_predictions(run))
+    read_on_demand(record, run.artifact_uri, store, predictions=has_predictions(run))
     return record

@@ -32,6 +32,25 @@ def require_existing(uri: str) -> None:
         raise InputError(f"There is no store at {path}. Run a study, or set MLFLOW_TRACKING_URI.")
 
 
+def check_reachable(uri: str, *, write: bool) -> None:
+    """Fail now, where MLflow would retry for minutes."""
+    if uri.startswith(("http://", "https://")):
+        import requests
+
+        try:
+            requests.get(f"{uri.rstrip('/')}/health", timeout=10)
+        except requests.exceptions.SSLError:
+            return  # something answers, and MLflow has its own settings for certificates
+        except requests.RequestException:
+            raise OSError("no server answers there") from None
+    elif path := database_file(uri):
+        with path.open("r+b" if write else "rb") as database:
+            if database.read(15) not in (b"SQLite format 3", b""):
+                raise OSError("it is not an SQLite database")
+        if write:
+            tempfile.TemporaryFile(dir=path.parent).close()  # SQLite's journal goes there
+
+
 def create_if_absent(uri: str) -> None:
     """Build a new database aside and link it into place: a rival or a kill leaves no half one."""
     path = database_file(uri)

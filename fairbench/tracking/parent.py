@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from filelock import FileLock, Timeout
-from mlflow.entities import Run
 
 from fairbench.core.cache import cache_folder
 from fairbench.core.draws import digest
 from fairbench.core.errors import RunError
-from fairbench.tracking import format
-from fairbench.tracking.format import tag
+from fairbench.tracking.artifacts import read_artifact, read_artifacts
+from fairbench.tracking.format import params_as_text, tag
+from fairbench.tracking.runs import Files, Query, StoredRun
 from fairbench.tracking.store import Store
 
 log = logging.getLogger(__name__)
@@ -32,9 +32,9 @@ class ParentRun:
         self._key = key
         self._params = params
         self._tags = {tag("kind"): kind, tag("command"): key, tag("machine"): _machine()}
-        self._run: Run | None = None
-        self._earlier: Run | None = None
-        self._launched: Run | None = None
+        self._run: StoredRun | None = None
+        self._earlier: StoredRun | None = None
+        self._launched: StoredRun | None = None
         self.failed = False
 
     @contextmanager
@@ -65,40 +65,44 @@ class ParentRun:
 
     def _look_back(self) -> None:
         store = self._store
-        for run in list(store.search(f"tags.{tag('command')} = '{self._key}'")):
-            if run.info.status == "FINISHED":
+        for run in list(store.search(Query({tag("command"): self._key}))):
+            if run.status == "FINISHED":
                 self._earlier = run
-            elif run.info.status == "RUNNING" and run.data.tags[tag("machine")] == _machine():
+            elif run.status == "RUNNING" and run.tags[tag("machine")] == _machine():
                 store.end(run, "KILLED")
         if run_id := os.environ.get("MLFLOW_RUN_ID"):
-            run = store.call(store.client.get_run, run_id)
-            if tag("kind") not in run.data.tags:
+            run = store.get(run_id)
+            if tag("kind") not in run.tags:
                 self._launched = run
 
     @property
-    def run(self) -> Run:
+    def run(self) -> StoredRun:
         if self._run is None:
             store = self._store
-            with store.opening(write=True):
+            with store.opening():
                 self._run = self._launched or store.start(self._name, self._tags)
                 # Finds an artifact folder that cannot be written, before any work.
                 options = json.dumps(self._params, indent=1)
                 store.log(self._run, files={"options.json": options})
             # `mlflow run` has logged its parameters shell-quoted, and they cannot be changed.
-            params = {k: v for k, v in self._params.items() if k not in self._run.data.params}
+            params = {k: v for k, v in self._params.items() if k not in self._run.params}
             tags = {**store.stamp(), **self._tags, "mlflow.runName": self._name[:250]}
-            store.log(self._run, params=params, tags=tags)
+            store.log(self._run, params=params_as_text(params), tags=tags)
         return self._run
+
+    def start(self) -> str:
+        """Make the run if it is not there yet, and give its id."""
+        return self.run.id
 
     @property
     def run_id(self) -> str | None:
         run = self._run or self._earlier
-        return run.info.run_id if run else None
+        return run.id if run else None
 
     def log(
         self,
         metrics: Mapping[str, float] | None = None,
-        files: Mapping[str, bytes | str] | None = None,
+        files: Files | None = None,
     ) -> None:
         steps = [(name, value, 0) for name, value in (metrics or {}).items()]
         self._store.log(self.run, metrics=steps, files=files)
@@ -107,16 +111,14 @@ class ParentRun:
         """A JSON file of the same command's last finished run, which then stands for this one."""
         if self._earlier is None:
             return None
-        store, source = self._store, self._earlier.info.artifact_uri
+        store, source = self._store, self._earlier.artifact_uri
         try:
-            files = store.call(
-                format.read_artifacts, source, store.uri, "" if self._launched else name
-            )
-            content = json.loads(files[name])
+            content = json.loads(store.call(read_artifact, source, store.uri, name))
+            files = store.call(read_artifacts, source, store.uri) if self._launched else None
         except (RunError, KeyError, ValueError):  # lost or corrupt: the caller makes it again
             return None
         if self._launched:
-            self.log(self._earlier.data.metrics, files)
+            self.log(self._earlier.metrics, files)
         return content
 
 

@@ -16,6 +16,7 @@ from fairbench.planning.plan import Planned
 from fairbench.tracking import format
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
+from fairbench.tracking.runs import NewRun, Query
 from fairbench.tracking.store import Store, now
 
 _FEW = 12
@@ -36,7 +37,6 @@ class TaskRuns:
         self._store = store
         self._planned = {planned.key: planned for planned in runs if not planned.skip}
         self._keep_predictions = keep_predictions
-        self._experiments = store.experiments()
         self._lock = FileLock(cache_folder("locks") / digest(store.uri))
         self._looked = now()
         self._unfinished: dict[str, list[str]] = {}
@@ -53,16 +53,16 @@ class TaskRuns:
             for name, value in (
                 [("family", family)] if len(keys) > _FEW else [("key", k) for k in keys]
             ):
-                self._note(f"tags.{tag(name)} = '{value}'")
+                self._note(Query({tag(name): value}))
 
-    def _note(self, query: str) -> None:
-        for run in self._store.search(query, self._experiments):
-            planned = self._planned.get(run.data.tags.get(tag("key")))
+    def _note(self, query: Query) -> None:
+        for run in self._store.search(query):
+            planned = self._planned.get(run.tags.get(tag("key"), ""))
             if planned is None:
                 continue
-            if run.info.status == "RUNNING":
-                self._unfinished.setdefault(planned.key, []).append(run.info.run_id)
-            elif run.info.status == "FINISHED" and (
+            if run.status == "RUNNING":
+                self._unfinished.setdefault(planned.key, []).append(run.id)
+            elif run.status == "FINISHED" and (
                 format.has_predictions(run) or not self._keeps_rows(planned)
             ):
                 stored = format.record_of(run, self._store.uri)
@@ -73,7 +73,7 @@ class TaskRuns:
     def turn(self) -> Iterator[None]:
         """This machine's turn to write, knowing what other commands have written meanwhile."""
         with self._lock:
-            self._note(f"attributes.end_time > {self._looked}")
+            self._note(Query(ended_after=self._looked))
             yield
             self._looked = now()
 
@@ -96,13 +96,12 @@ class TaskRuns:
             metrics += [(format.EPOCH + metric, value, epoch) for metric, value in values.items()]
 
         for run_id in self._unfinished.pop(record.key, ()):
-            if store.call(store.client.get_run, run_id).info.status == "RUNNING":  # left by a kill
+            if store.get(run_id).status == "RUNNING":  # left by a kill
                 store.call(store.client.delete_run, run_id)
-        # Only the last step makes a run count, so a half-written one never does.
-        run = store.start(name, tags)
-        store.log(run, params=record.params, metrics=metrics, files=files)
-        store.end(run, "FINISHED" if record.measured else "FAILED")
+        status = "FINISHED" if record.measured else "FAILED"
+        params = format.params_as_text(record.params)
+        run_id, artifact_uri = store.add(NewRun(name, status, tags, params, metrics, files))
         libraries = provenance()["libraries"]
-        stored = replace(record, run_id=run.info.run_id, libraries=libraries, finished_at=now())
-        format.read_on_demand(stored, run.info.artifact_uri, store.uri, predictions=keeps_rows)
+        stored = replace(record, run_id=run_id, libraries=libraries, finished_at=now())
+        format.read_on_demand(stored, artifact_uri, store.uri, predictions=keeps_rows)
         return stored

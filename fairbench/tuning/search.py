@@ -167,7 +167,7 @@ def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
     nothing_new = all(record.status in ("cached", "skipped") for record in tuning.records)
     if nothing_new and parent.reuse(_RESULT):
         return replace(tuning, run_id=parent.run_id)
-    tuning = replace(tuning, run_id=parent.run.info.run_id)
+    tuning = replace(tuning, run_id=parent.start())
     found = tuning.as_json()
     files: dict[str, bytes | str] = {
         _RESULT: json.dumps(found),

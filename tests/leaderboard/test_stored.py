@@ -18,7 +18,6 @@ from fairbench.cli import main
 from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.rerun import suite
 from fairbench.suite import plan_run, read_suite
-from fairbench.tracking import store as store_module
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_imputer.py"
 QUICK = ["--repeats", "3", "--jobs", "1", "--consistency-neighbors", "0"]
@@ -60,9 +59,8 @@ def test_the_example_adds_an_imputer_and_finds_it(store, capsys, monkeypatch):
     ]
 
 
-def test_every_page_is_read_and_deleted_runs_are_not(store, monkeypatch):
+def test_deleted_runs_are_not_read(store):
     invoke(*SMALL, "--handler", "drop,mean,median,mode,hot_deck")
-    monkeypatch.setattr(store_module, "_PAGE", 2)
     before = {row["handler"]: row for row in rows("--study", "missing_values")}
     assert len(before) == 5
     MlflowClient(store).delete_run(before["mode"]["run_ids"][0])

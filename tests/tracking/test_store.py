@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import TESTS, numbers, stored_runs
+from commands import TESTS, numbers, stored_runs, through_client
 from mlflow import MlflowClient
 
 import fairbench
@@ -94,6 +94,7 @@ def test_a_users_values_stay_out_of_the_store_and_changed_data_runs_again(store)
 
 def test_searches_go_past_the_page_size(store, monkeypatch):
     monkeypatch.setattr("fairbench.tracking.store._PAGE", 4)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", through_client(store))
     grid = {"rate_unprivileged": np.linspace(0.2, 0.5, 7), "repeats": 1}
     assert len(run(**grid).records) == len(Store().records()) == 15
     assert set(statuses(run(**grid))) == {"cached"}

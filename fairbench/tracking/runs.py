@@ -1,0 +1,38 @@
+"""MLflow runs as plain values, so that reading them need not import MLflow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+Step = tuple[str, float, int]  # a metric's name, value and step
+Files = Mapping[str, bytes | str]  # a name may hold folders
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    id: str
+    status: str
+    end_time: int | None
+    artifact_uri: str
+    tags: Mapping[str, str]
+    params: Mapping[str, str]
+    metrics: Mapping[str, float]  # the latest value of each
+
+
+@dataclass(frozen=True)
+class NewRun:
+    name: str
+    status: str
+    tags: Mapping[str, str]
+    params: Mapping[str, str]
+    metrics: Sequence[Step]  # each metric's steps in rising order
+    files: Files
+
+
+@dataclass(frozen=True)
+class Query:
+    """The runs that are not deleted and match all that is given."""
+
+    tags: Mapping[str, str] = field(default_factory=dict)
+    params: Mapping[str, str] = field(default_factory=dict)
+    started_at: int | None = None
+    ended_after: int | None = None
