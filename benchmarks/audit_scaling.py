@@ -5,12 +5,11 @@
 Each runs in a new process with one worker, so CPU seconds are those of one core.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 
 from audit_tables import ROLES, simulate
+from speed.timing import process
 
 
 def measure(rows: int) -> tuple[float, float]:
@@ -19,14 +18,8 @@ def measure(rows: int) -> tuple[float, float]:
         simulate(0, rows, columns=30, blanks=0.1).to_csv(f"{folder}/table.csv", index=False)
         command = [sys.executable, "-m", "fairbench", "audit", "table.csv", "--out", "report.html"]
         command += ["--jobs=1", *(f"--{name}={value}" for name, value in ROLES.items())]
-        settings = {"MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db", "OMP_NUM_THREADS": "1"}
-        process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | settings, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"The audit of {rows:,} rows failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        _, seconds, gigabytes = process(command, folder)
+    return seconds, 1000 * gigabytes
 
 
 if __name__ == "__main__":

@@ -2,35 +2,14 @@
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from timing import process
 
 WITHOUT_PREJUDICE_REMOVER = "nb,svm,nn,reduction"
-
-
-def process(command, folder):
-    """A command's output, CPU seconds and peak memory in GB, with its children's."""
-    settings = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",  # aif360's
-        "MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db",
-        "MLFLOW_DISABLE_TELEMETRY": "true",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    with tempfile.TemporaryFile("w+") as errors:
-        child = subprocess.Popen(
-            command, cwd=folder, env=settings, stdout=subprocess.PIPE, stderr=errors, text=True
-        )
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            errors.seek(0)
-            raise RuntimeError(f"{command} failed:\n{errors.read()[-3000:]}")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def _side_by_side(work, options, target):
