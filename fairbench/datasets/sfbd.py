@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fairbench.core.components import Card, Dataset
-from fairbench.core.data import Array, Column, Data, Rows, Schema, Split
-from fairbench.core.draws import Draw
+from fairbench.core.components import Card
+from fairbench.core.data import Array, Data, Rows, Schema
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
 from fairbench.core.task import Task
+from fairbench.datasets.generated import (
+    CITATION,
+    Generated,
+    Stream,
+    generated_schema,
+    row_stream_param,
+    test_seed_param,
+)
 
 DELTA = 10.0  # between the class means of a column, in the group that it predicts
 _CENTERS = (8.0, 5.0)  # of the columns that predict the privileged, and the unprivileged
@@ -24,14 +31,15 @@ def alpha_param() -> Any:
 
 
 @dataclass(frozen=True)
-class Sfbd(Dataset):
+class Sfbd(Generated):
     """Synthetic fair balanced data: equal groups and base rates, unequally good features."""
 
     name = "sfbd"
+    rows_per_count = 2
     card = Card(
         source="Generated, after section 3.2.1 of the thesis.",
         terms="None.",
-        citation="Haider, Identifying Induced Bias in Machine Learning, 2024.",
+        citation=CITATION,
         target="A label with the base rate alpha in both groups.",
         favorable="positive",
         groups="privileged and unprivileged, of equal size",
@@ -54,14 +62,8 @@ class Sfbd(Dataset):
         "The others: all rows, training and test together.",
         low=8, high=10_000_000,
     )  # fmt: skip
-    row_stream: str = param(
-        "default", "Draw generated rows as the thesis's author did.",
-        thesis="thesis", choices=("default", "thesis"),
-    )  # fmt: skip
-    test_seed: int | None = param(
-        None, "Seed of one generated test set that all repeats share.",
-        thesis=41, low=0, high=2**32 - 1,
-    )  # fmt: skip
+    row_stream: str = row_stream_param()
+    test_seed: int | None = test_seed_param()
 
     def __post_init__(self) -> None:
         if 2 * self.n_predictive > self.n_features:
@@ -75,8 +77,7 @@ class Sfbd(Dataset):
 
     @property
     def schema(self) -> Schema:
-        columns = tuple(Column(f"x{number + 1}") for number in range(self.n_features))
-        return Schema(columns, ("negative", "positive"), (1,), ("unprivileged", "privileged"), (1,))
+        return generated_schema(self.n_features)
 
     @property
     def means(self) -> Array:
@@ -95,32 +96,15 @@ class Sfbd(Dataset):
         predictive = np.repeat([self.sigma_privileged, self.sigma_unprivileged], r)
         return np.r_[predictive, np.resize(_NOISE_SDS, self.n_features - 2 * r)]
 
-    def load(self) -> Data:
-        return Data(self.sample(self.n_rows, np.random.default_rng(0)))
+    def counts(self, test_share: float) -> tuple[int, int]:
+        return self.n_rows, round(self.n_rows * test_share / (1 - test_share))
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
-        self._label_counts(self._test_rows(task.design.test_share))
+        _, n_test = self.counts(task.design.test_share)
+        self._label_counts(n_test)
         return None
 
-    def _test_rows(self, test_share: float) -> int:
-        return round(self.n_rows * test_share / (1 - test_share))
-
-    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
-        n_test = self._test_rows(test_share)
-        first_id = (draw.repeat + 1) * 2 * (self.n_rows + n_test)
-        legacy = self.row_stream == "thesis"
-        if legacy and self.test_seed == draw.seed:  # both parts would hold the same numbers
-            raise InputError(f"test_seed {self.test_seed} is also a repeat's seed; change one.")
-        rng = np.random.RandomState(draw.seed) if legacy else draw.rng("rows")
-        train = self.sample(self.n_rows, rng, first_id + 2 * n_test)
-        if self.test_seed is None:
-            return Split(train, self.sample(n_test, draw.rng("test rows"), first_id))
-        seeded = np.random.RandomState if legacy else np.random.default_rng
-        return Split(train, self.sample(n_test, seeded(self.test_seed)))
-
-    def sample(
-        self, count: int, rng: np.random.Generator | np.random.RandomState, first_id: int = 0
-    ) -> Rows:
+    def sample(self, count: int, rng: Stream, first_id: int = 0) -> Rows:
         """`count` people in each group. The draws do not depend on the sigmas."""
         sizes = self._label_counts(count) * 2
         cell = np.repeat([3, 2, 1, 0], sizes)  # twice the group, plus the label

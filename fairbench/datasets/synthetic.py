@@ -5,26 +5,27 @@ from typing import ClassVar
 
 import numpy as np
 
-from fairbench.core.components import Card, Dataset
-from fairbench.core.data import Array, Column, Data, Rows, Schema, Split
-from fairbench.core.draws import Draw
+from fairbench.core.components import Card
+from fairbench.core.data import Array, Rows
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
-
-SCHEMA = Schema(
-    columns=(Column("x1"), Column("x2")),
-    classes=("negative", "positive"),
-    favorable=(1,),
-    groups=("unprivileged", "privileged"),
-    privileged=(1,),
+from fairbench.datasets.generated import (
+    CITATION,
+    Generated,
+    Stream,
+    generated_schema,
+    row_stream_param,
+    test_seed_param,
 )
+
+SCHEMA = generated_schema(2)
 
 
 def _card(section: str, problems: str) -> Card:
     return Card(
         source=f"Generated, after section {section} of the thesis.",
         terms="None.",
-        citation="Haider, Identifying Induced Bias in Machine Learning, 2024.",
+        citation=CITATION,
         target="A label with the same base rate in both groups.",
         favorable="positive",
         groups="privileged, whose features are shifted by delta_s, and unprivileged",
@@ -33,7 +34,7 @@ def _card(section: str, problems: str) -> Card:
 
 
 @dataclass(frozen=True)
-class Gaussians(Dataset):
+class Gaussians(Generated):
     delta_y: ClassVar[tuple[float, float]]  # each feature's positive mean less its negative one
     sd: ClassVar[float] = 5.0
 
@@ -47,40 +48,19 @@ class Gaussians(Dataset):
     feature_correlation: float = param(
         0.0, "Correlation of the two features within each group and label.", low=-1, high=1
     )
-    row_stream: str = param(
-        "default", "Draw generated rows as the thesis's author did.",
-        thesis="thesis", choices=("default", "thesis"),
-    )  # fmt: skip
-    test_seed: int | None = param(
-        None, "Seed of one generated test set that all repeats share.",
-        thesis=41, low=0, high=2**32 - 1,
-    )  # fmt: skip
+    row_stream: str = row_stream_param()
+    test_seed: int | None = test_seed_param()
 
     @property
     def means(self) -> Array:
         """By group, label and feature."""
         return np.array([0, self.delta_s])[:, None, None] + np.array([(0, 0), self.delta_y])
 
-    def load(self) -> Data:
-        return Data(self.sample(self.n_rows, np.random.default_rng(0)))
-
-    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
+    def counts(self, test_share: float) -> tuple[int, int]:
         n_test = round(test_share * self.n_rows)
-        first_id = (draw.repeat + 1) * self.n_rows
-        legacy = self.row_stream == "thesis"
-        rng = np.random.RandomState(draw.seed) if legacy else draw.rng("rows")
-        train = self.sample(self.n_rows - n_test, rng, first_id + n_test)
-        if self.test_seed is None:
-            return Split(train, self.sample(n_test, draw.rng("test rows"), first_id))
-        # A legacy seed shared by both parts would put the training rows in the test set.
-        if legacy and self.test_seed == draw.seed:
-            raise InputError(f"test_seed {self.test_seed} is also a repeat's seed; change one.")
-        seeded = np.random.RandomState if legacy else np.random.default_rng
-        return Split(train, self.sample(n_test, seeded(self.test_seed)))
+        return self.n_rows - n_test, n_test
 
-    def sample(
-        self, count: int, rng: np.random.Generator | np.random.RandomState, first_id: int = 0
-    ) -> Rows:
+    def sample(self, count: int, rng: Stream, first_id: int = 0) -> Rows:
         """`count` people, with the group share and the base rate met as closely as rows allow."""
         privileged = round(self.privileged_share * count)
         sizes = []
