@@ -96,12 +96,14 @@ def _compare(name: str, rows: Rows, marked: Array) -> Comparison:
 
 def power_of(rows: Rows) -> list[Comparison]:
     """Each column's AUC on each side, which base rates and group sizes do not affect."""
-    found = []
-    for each in () if obstacle(rows) else feature_powers(rows, Draw(0, 0)):
-        auc = each.auc
-        gap = Estimate(auc.value, auc.error, auc.freedom, 1, None)
-        found.append(Comparison(each.feature, auc.privileged, auc.unprivileged, gap))
-    return _ranked(found)
+    if obstacle(rows):
+        return []
+    return _ranked(
+        [
+            Comparison(each.feature, each.auc.privileged, each.auc.unprivileged, each.auc.estimate)
+            for each in feature_powers(rows, Draw(0, 0))
+        ]
+    )
 
 
 def _ranked(comparisons: list[Comparison]) -> list[Comparison]:

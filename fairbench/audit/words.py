@@ -4,14 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairbench.core.data import Schema
+from fairbench.core.naming import RATE_NAMES
 
-RATE_WORDS = {
-    "balanced_accuracy": "balanced accuracy",
-    "selection_rate": "selection rate",
-    "tpr": "true positive rate",
-    "fpr": "false positive rate",
-    "base_rate": "favorable outcomes",
-}
+RATE_WORDS = RATE_NAMES | {"base_rate": "favorable outcomes"}
 RATE_MEANINGS = {
     "balanced_accuracy": "how often the model is right, with each outcome counted equally",
     "selection_rate": "how often the model gives the favorable answer",

@@ -13,12 +13,11 @@ from fairbench.core.components import Card, Dataset
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
+from fairbench.datasets.images.files import ARCHIVES
 from fairbench.datasets.tabular import Tabular
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def adapt(spec: object) -> Dataset | None:
         if isinstance(spec, str) and not path.suffix and len(path.parts) == 1:
             return None  # more likely a misspelt name than a file
         raise InputError(f"There is no file or folder {os.path.abspath(path)}.")
-    if path.is_dir() or path.name.casefold().endswith(_ARCHIVES):
+    if path.is_dir() or path.name.casefold().endswith(ARCHIVES):
         from fairbench.datasets.images import folder
 
         return folder.adapt(spec)

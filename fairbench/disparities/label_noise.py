@@ -17,6 +17,7 @@ from fairbench.core.parameters import param, parameters_of
 if TYPE_CHECKING:
     from fairbench.core.task import Task
 
+GROUP_NOISES = ("noise_privileged", "noise_unprivileged", "noise_by_group")
 # A group's name may hold any character, so a pair ends only where a number does.
 _PAIR = re.compile(r"\s*(.+?)\s*:\s*([-+./\deE]+)\s*(?:,|$)")
 

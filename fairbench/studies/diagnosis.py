@@ -41,13 +41,14 @@ class Difference:
     @property
     def p(self) -> float:
         """Two-sided, with no allowance for other features."""
-        return self._estimate().p
+        return self.estimate.p
 
-    def interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        low, high = self._estimate().interval(confidence)
+    def interval(self) -> tuple[float, float]:
+        low, high = self.estimate.interval()
         return max(low, -1.0), min(high, 1.0)
 
-    def _estimate(self) -> Estimate:
+    @property
+    def estimate(self) -> Estimate:
         return Estimate(self.value, self.error, self.freedom, 1, None)
 
 

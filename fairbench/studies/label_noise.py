@@ -12,7 +12,6 @@ from fairbench.core.study import Conclusion, Fitted, Study
 from fairbench.core.task import Task
 from fairbench.disparities import label_noise
 
-_GROUP_RATES = ("noise_privileged", "noise_unprivileged", "noise_by_group")
 _TRAIN_ROWS = 400
 # Random features for each training row: closest together around 1, where the peak lies.
 _RATIOS = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 0.18, 1 / 4, 0.35, 1 / 2, 0.7, 1, 1.4, 2, 4, 8)
@@ -52,7 +51,9 @@ class LabelNoise(Study):
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         faces = dataset.images and dataset.name != self.default_dataset
         classifier = given.get("classifier", "resnet18" if faces else "random_features")
-        by_group = any(given.get(name) not in (None, "none", "") for name in _GROUP_RATES)
+        by_group = any(
+            given.get(name) not in (None, "none", "") for name in label_noise.GROUP_NOISES
+        )
         defaults = {
             "disparity": "label_noise",
             "classifier": classifier,

@@ -11,12 +11,13 @@ from fairbench.core.data import Data
 from fairbench.core.naming import short, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
+from fairbench.disparities.label_noise import GROUP_NOISES
 from fairbench.studies.noise_curves import Curve, read_curve
 from fairbench.studies.noise_probes import EVERYONE, group_prefixes
 
 # Parameters that grow with a model's size. The first that varies is the axis of the sweep.
 SIZES = ("width", "epochs", "tree_depth", "boosting_leaves", "boosting_rounds")
-_NOISES = ("noise", "noise_privileged", "noise_unprivileged", "noise_by_group")
+_NOISES = ("noise", *GROUP_NOISES)
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def sweeps(records: Sequence[Record], groups: Mapping[str, Mapping[str, str]]) -
 def _noise(params: Mapping[str, Any]) -> str:
     rates = [
         f"{name.removeprefix('noise_').removeprefix('by_group')} {short(params[name])}".strip()
-        for name in _NOISES[1:]
+        for name in GROUP_NOISES
         if name in params
     ]
     return ", ".join([short(params.get("noise", "none")), *rates])
