@@ -8,6 +8,7 @@ import click
 
 from fairbench.cli import options
 from fairbench.core.draws import digest
+from fairbench.core.options import flag
 from fairbench.leaderboard import Leaderboard, stored_records
 from fairbench.leaderboard.facts import KINDS
 from fairbench.leaderboard.outputs import FORMATS, Outputs
@@ -99,6 +100,6 @@ command = click.Command(
             help="Write every format, the figures, per-repeat results, versions, citations and "
             "a suite that runs it all again.",
         ),
-        *(click.Option([f"--{name.replace('_', '-')}"], hidden=True) for name in declarations()),
+        *(click.Option([flag(name)], hidden=True) for name in declarations()),
     ],
 )

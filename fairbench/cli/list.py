@@ -10,6 +10,7 @@ from fairbench.cli.options import format_option
 from fairbench.core.components import Component, Dataset
 from fairbench.core.errors import unknown
 from fairbench.core.naming import short
+from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
 from fairbench.core.registry import Registry
 from fairbench.core.task import Task
@@ -72,7 +73,7 @@ def _in_full(entry: dict[str, Any]) -> list[str]:
     for name, parameter in entry["parameters"].items():
         default = parameter["default"]
         shown = "" if default is None else f" [{short(default)}]"
-        lines.append(f"--{name.replace('_', '-')}{shown}: {parameter['help']}")
+        lines.append(f"{flag(name)}{shown}: {parameter['help']}")
     return [wrap(line, "    ") for line in lines]
 
 

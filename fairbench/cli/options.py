@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from fairbench.core.naming import short
-from fairbench.core.parameters import UNSET
+from fairbench.core.options import flag
+from fairbench.core.parameters import UNSET, Parameter
 from fairbench.planning.catalog import AXES, declarations
 
 SESSION = ("track", "jobs", "scheduler", "force", "keep_predictions")
@@ -67,6 +68,11 @@ def session_settings(values: dict[str, Any]) -> dict[str, Any]:
     return {name: values.pop(name) for name in SESSION}
 
 
+def metavar(parameter: Parameter) -> str:
+    kinds = {int: "INTEGER", float: "NUMBER", bool: "[BOOL]"}
+    return "|".join(parameter.choices) or kinds.get(parameter.kind, "TEXT")
+
+
 def grid_options(without: Sequence[str] = ()) -> list[click.Parameter]:
     """Every axis and parameter, as text. None has a default here: the study decides."""
     options: list[click.Parameter] = [
@@ -86,10 +92,9 @@ def grid_options(without: Sequence[str] = ()) -> list[click.Parameter]:
             facts.append(f"default: {short(parameter.default)}")
         if parameter.thesis is not UNSET:
             facts.append(f"thesis: {short(parameter.thesis)}")
-        kinds = {int: "INTEGER", float: "NUMBER", bool: "[BOOL]"}
         option = _GridOption(
-            [f"--{name.replace('_', '-')}"],
-            metavar="|".join(parameter.choices) or kinds.get(parameter.kind, "TEXT"),
+            [flag(name)],
+            metavar=metavar(parameter),
             help=parameter.help + f"  [{'; '.join(facts)}]" * bool(facts),
             **(_VALUE_OPTIONAL if parameter.kind is bool else {}),
         )

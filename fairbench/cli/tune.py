@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from fairbench.cli import options
+from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
 from fairbench.tuning import tune
 from fairbench.tuning.problem import TUNERS
@@ -31,11 +32,10 @@ def _tune(tuner: str, search: tuple[str, ...], format: str, **values: Any) -> No
 
 
 def _settings() -> list[click.Parameter]:
-    kinds = {int: "INTEGER", float: "NUMBER"}
     return [
         click.Option(
-            [f"--{name.replace('_', '-')}"],
-            metavar="|".join(each.choices) or kinds[each.kind],
+            [flag(name)],
+            metavar=options.metavar(each),
             help=each.help + f"  [default: {each.default}]" * (each.default is not None),
         )
         for name, each in parameters_of(Settings).items()

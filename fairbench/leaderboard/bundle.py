@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from fairbench.core.options import flag
 from fairbench.leaderboard import rerun
 from fairbench.leaderboard.facts import built_in
 from fairbench.leaderboard.per_repeat import per_repeat
@@ -45,7 +46,7 @@ def supporting_files(runs: Sequence[Run], question: Question) -> dict[str, str]:
 
 
 def _readme(runs: Sequence[Run], again: Sequence[Run], question: Question) -> str:
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in question.options().items()]
+    options = [f"{flag(name)}={value}" for name, value in question.options().items()]
     command = " ".join(shlex.join(["fairbench", "leaderboard", *options]).splitlines())
     remarks = rerun.to_fill_in(again)
     if left_out := len(runs) - len(again):

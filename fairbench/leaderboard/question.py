@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import listed
 from fairbench.core.results import Record
 from fairbench.leaderboard.facts import KINDS, METHODS, built_in
 from fairbench.metrics.rates import RATES
@@ -69,12 +70,6 @@ def is_open(value: Any) -> bool:
     return value is None or (isinstance(value, str) and value.strip() in ("", "all", "auto"))
 
 
-def _listed(value: Any) -> list[Any]:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def ask(
     by: Any = None,
     metric: str | None = None,
@@ -83,7 +78,7 @@ def ask(
     **filters: Any,
 ) -> Question:
     """Check the options, before any store is read."""
-    names = () if is_open(by) else tuple(str(name).replace("-", "_") for name in _listed(by))
+    names = () if is_open(by) else tuple(str(name).replace("-", "_") for name in listed(by))
     given = {name: value for name, value in filters.items() if not is_open(value)}
     for name in (*names, *given):
         if name not in KINDS and name not in declarations():
@@ -111,14 +106,14 @@ def _metric(text: str) -> tuple[str, str | None, str]:
 
 def _wanted(name: str, value: Any) -> tuple[Any, ...]:
     if name == "dataset":  # a run knows a file by its name alone
-        paths = [value] if isinstance(value, str) and os.path.exists(value) else _listed(value)
+        paths = [value] if isinstance(value, str) and os.path.exists(value) else listed(value)
         return tuple(os.path.basename(os.path.normpath(str(path))) for path in paths)
     if name in METHODS:  # a run knows `module:Class` by the class alone
-        return tuple(re.sub(r"[\w.]+:(?=\w)", "", str(each)) for each in _listed(value))
+        return tuple(re.sub(r"[\w.]+:(?=\w)", "", str(each)) for each in listed(value))
     if name in KINDS:
-        return tuple(map(str, _listed(value)))
+        return tuple(map(str, listed(value)))
     parameter = declarations()[name][0][2]
-    return tuple(map(parameter.parse, _listed(value) if parameter.grid else [value]))
+    return tuple(map(parameter.parse, listed(value) if parameter.grid else [value]))
 
 
 def _text(value: Any) -> str:

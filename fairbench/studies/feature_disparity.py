@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from fairbench.core.components import Dataset, Stage
 from fairbench.core.data import Data
+from fairbench.core.options import all_none
 from fairbench.core.parameters import param
 from fairbench.core.results import Measures, Predictions, Record
 from fairbench.core.study import Conclusion, Fitted, Study
@@ -54,13 +55,13 @@ class FeatureDisparity(Study):
         defaults |= {"feature_noise": [0.5, 1, 2]}
         if thesis and isinstance(dataset, Compas):
             defaults |= _thesis_compas(dataset)
-        handled = not _is_none(given.get("handler"))
+        handled = not all_none(given.get("handler"))
         balanced = isinstance(dataset, CompasBalanced)
         noisy = _NOISE_OPTIONS & given.keys() or not (handled or thesis or balanced)
         defaults["disparity"] = "feature" if noisy else "none"
         if balanced:
             defaults["alpha"] = [0.25, 0.5, 0.75]
-        elif _is_none(given.get("disparity", defaults["disparity"])):
+        elif all_none(given.get("disparity", defaults["disparity"])):
             defaults["handler"] = "smote" if thesis else _INTERVENTIONS
         return defaults
 
@@ -102,12 +103,6 @@ class FeatureDisparity(Study):
         from fairbench.studies.feature_conclusion import conclude
 
         return conclude(records, data)
-
-
-def _is_none(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_none, value))
-    return value is None or (isinstance(value, str) and value.strip().casefold() == "none")
 
 
 def _thesis_synthetic(given: Mapping[str, Any]) -> dict[str, Any]:

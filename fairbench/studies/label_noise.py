@@ -6,6 +6,7 @@ from typing import Any
 
 from fairbench.core.components import Dataset
 from fairbench.core.data import Data
+from fairbench.core.options import all_none, listed
 from fairbench.core.parameters import param
 from fairbench.core.results import Measures, Predictions, Record
 from fairbench.core.study import Conclusion, Fitted, Study
@@ -51,17 +52,14 @@ class LabelNoise(Study):
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         faces = dataset.images and dataset.name != self.default_dataset
         classifier = given.get("classifier", "resnet18" if faces else "random_features")
-        by_group = any(
-            given.get(name) not in (None, "none", "") for name in label_noise.GROUP_NOISES
-        )
+        by_group = not all(all_none(given.get(name)) for name in label_noise.GROUP_NOISES)
         defaults = {
             "disparity": "label_noise",
             "classifier": classifier,
             "noise": 0 if by_group else [0, 0.2] if given["scale"] == "smoke" else [0, 0.1, 0.2],
             "per_group": [False, True],
         }
-        listed = classifier if isinstance(classifier, list | tuple) else [classifier]
-        named = ",".join(str(getattr(each, "name", each)) for each in listed).casefold()
+        named = ",".join(str(getattr(each, "name", each)) for each in listed(classifier)).casefold()
         if "resnet18" in named:
             # Only width 64 has ImageNet weights, and one pretrained point would bend the curve.
             return defaults | {"weights": "none"} | dict(_NETWORK_SCALES[given["scale"]])

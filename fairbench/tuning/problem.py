@@ -11,6 +11,7 @@ import numpy as np
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.components import Dataset
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
 from fairbench.core.study import Study
 from fairbench.core.task import Task
@@ -146,5 +147,5 @@ def rerun_command(options: Mapping[str, Any]) -> str | None:
         ):
             return None
         if value is not None:
-            words += [f"--{name.replace('_', '-')}", ",".join(map(str, parts))]
+            words += [flag(name), ",".join(map(str, parts))]
     return shlex.join(words)

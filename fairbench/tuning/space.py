@@ -9,6 +9,7 @@ import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import listed
 from fairbench.core.parameters import Parameter, Range, SearchSpace, parameters_of
 from fairbench.core.task import Task
 
@@ -62,10 +63,8 @@ class Dimension:
 
 def several(value: Any) -> list[Any] | None:
     """The values of a list or a comma list, if there are two or more."""
-    if isinstance(value, str):
-        value = [part.strip() for part in value.split(",") if part.strip()]
-    listed = isinstance(value, list | tuple | range | np.ndarray) and len(value) > 1
-    return list(value) if listed else None
+    values = listed(value)
+    return values if len(values) > 1 else None
 
 
 def read_search(search: str | Mapping[str, Any] | None) -> dict[str, Any]:

@@ -144,3 +144,11 @@ def test_the_command_logs_its_figures(store, tmp_path):
     assert sum("induced/accuracy" in run["metrics"] for run in runs) == 3
     figures = {path.stem for path in tmp_path.rglob("*.png")}
     assert figures >= {"errors", "rates", "gaps", "complexity"}
+
+
+@pytest.mark.parametrize(
+    ("rates", "noises"), [(np.array([0.1, 0.3]), {0}), ("None", {0, 0.2}), ([None], {0, 0.2})]
+)
+def test_only_a_groups_own_rate_replaces_the_grid_of_noise(rates, noises):
+    plan = make_plan("label_noise", {"scale": "smoke", "noise_privileged": rates})
+    assert {planned.task.disparity.noise for planned in plan.runs.values()} == noises
