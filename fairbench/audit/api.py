@@ -16,13 +16,13 @@ from fairbench.core.data import Data
 from fairbench.core.errors import InputError, RunError
 from fairbench.core.parameters import parameters_of
 from fairbench.core.task import Design, Task
+from fairbench.core.wording import points
 from fairbench.datasets.tabular import Tabular
 from fairbench.handlers import HANDLERS
 from fairbench.planning.catalog import AXES
 from fairbench.planning.grid import expand
 from fairbench.planning.plan import Plan
 from fairbench.reading.association import giveaway_notes
-from fairbench.reports.text import points
 from fairbench.session import Session
 
 FEWEST_IN_GROUP = 2 * FOLDS

@@ -6,7 +6,7 @@ from fairbench import __version__
 from fairbench.audit import alternatives, findings, words
 from fairbench.audit.result import HEADINGS, Audit
 from fairbench.audit.study import FOLDS, RATES
-from fairbench.reports.text import points
+from fairbench.core.wording import points
 
 
 def page(audit: Audit) -> str:

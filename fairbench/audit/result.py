@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairbench.audit.words import RATE_WORDS
-from fairbench.reports.text import points, wrap
+from fairbench.core.wording import points
+from fairbench.reports.text import wrap
 
 HEADINGS = {"observed": "Observed in your data", "what_if": "What if (tried, not observed)"}
 

@@ -11,9 +11,10 @@ import click
 from fairbench.cli import options
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import parameters_of
+from fairbench.core.wording import points
 from fairbench.datasets.own import OwnTable
 from fairbench.planning.catalog import AXES, declarations
-from fairbench.reports.text import points, wrap
+from fairbench.reports.text import wrap
 
 
 def _audit(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fairbench.core.naming import RATE_NAMES
+from fairbench.core.wording import first_few
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.facts import KINDS, METHODS, assignments
 from fairbench.leaderboard.question import Measure
@@ -18,9 +19,7 @@ def quantity(measure: Measure) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    names = list(dict.fromkeys(names))
-    more = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
+    return first_few(list(dict.fromkeys(names)), _MOST_LISTED)
 
 
 def of_table(table: Table) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from fairbench.core.wording import points
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.captions import listed
 from fairbench.leaderboard.facts import KINDS, MARKS, assignments, declared
 from fairbench.leaderboard.tables import Table
-from fairbench.reports.text import points
 
 _IN_WORDS = ("protocol", "repeats", "seed", "target", "favorable", "group", "privileged")
 _NO_EFFECT_ON_GAPS = ("consistency_neighbors",)

@@ -14,6 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from fairbench.core.data import Array
 from fairbench.core.results import Record
+from fairbench.core.wording import with_interval
 from fairbench.leaderboard.question import Measure
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.metrics.sketch import Sketch, paired_errors
@@ -32,7 +33,7 @@ class Gap:
 
     @classmethod
     def of(cls, record: Record, control: Record | None, measure: Measure) -> "Gap":
-        value, low, high = (record.metrics[measure.name + end] for end in ("", "_low", "_high"))
+        value, low, high = with_interval(record.metrics, measure.name)
         sketch = _sketch(record, measure)
         if measure.kind == "induced":
             other = control and _sketch(control, measure)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fairbench.core.wording import points
 from fairbench.leaderboard import captions, notes
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.question import RANKS
@@ -50,8 +51,7 @@ def _points(value: float | None, *, signed: bool = True, bold: bool = False) -> 
     """With two decimals: on large data, whole tables of induced gaps lie under 0.1 points."""
     if value is None:
         return Cell("–")
-    shown = round(100 * value, 2) + 0.0
-    return Cell(f"{shown:+.2f}" if signed and shown else f"{shown:.2f}", value, bold)
+    return Cell(points(value, 2, signed=signed), value, bold)
 
 
 def _name_column(table: Table) -> Column:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
+from fairbench.core.wording import points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
-from fairbench.reports.text import points
 
 
 def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
@@ -14,7 +14,7 @@ def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
         return "No induced gap was tested: no task has both a usable model and a usable control."
     found = standing_out(candidates)
     record, name = max(found or candidates, key=lambda each: abs(each[0].metrics[each[1]]))
-    value, low, high = (points(record.metrics[name + end]) for end in ("", "_low", "_high"))
+    value, low, high = map(points, with_interval(record.metrics, name))
     rate = ("clean " if name.startswith("clean/") else "") + RATE_NAMES[name.rpartition("/")[2]]
     largest = (
         f"{value} points of {rate} (95% interval {low} to {high}), "

@@ -1,14 +1,14 @@
 """A grid's results for a terminal of 100 columns."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from fairbench.core.naming import short, task_names, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
+from fairbench.core.wording import first_few, plus_minus, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
-from fairbench.reports.text import WIDTH, aligned, plain_table, points, wrap
+from fairbench.reports.text import WIDTH, aligned, plain_table, wrap
 
 _HEADINGS = {"selection_rate": "selection", "balanced_accuracy": "bal. acc."}
 _MOST_LINES = 12
@@ -54,12 +54,10 @@ def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
     marked = {(record.key, name) for record, name in found}
 
     def induced(record: Record, name: str) -> str:
-        metrics = record.metrics
-        if name not in metrics:
+        if name not in record.metrics:
             return "control " if record.is_control else "– "
-        reach = max(metrics[f"{name}_high"] - metrics[name], metrics[name] - metrics[f"{name}_low"])
         mark = "*" if (record.key, name) in marked else " "
-        return f"{points(metrics[name])} ±{100 * reach:.1f}{mark}"
+        return plus_minus(*with_interval(record.metrics, name)) + mark
 
     def cells(record: Record) -> list[str]:
         row = [points(record.metrics["accuracy"], signed=False)]
@@ -149,12 +147,11 @@ def _remarks(records: Sequence[Record]) -> list[str]:
         ]
         for remark in dict.fromkeys([*remarks, *record.notes]):
             concerned.setdefault(remark.rstrip("."), []).append(names[record.key])
-    measured = Counter(record.measured for record in records)[True]
+    measured = sum(record.measured for record in records)
     lines = []
     for remark, tasks in concerned.items():
-        more = f" and {len(tasks) - 2} more" * (len(tasks) > 2)
         everyone = len(tasks) == measured and not remark.startswith(("Failed", "Skipped"))
-        who = "" if everyone else f" ({'; '.join(tasks[:2])}{more})"
+        who = "" if everyone else f" ({first_few(tasks, 2, '; ')})"
         lines.append(wrap(f"- {remark}{who}.", "  "))
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"- {len(lines) - _MOST_LINES} more remarks are in --format json."]

@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fairbench.core.wording import points as points
+
 WIDTH = 100
 
 
@@ -17,14 +19,6 @@ def printable(text: str) -> str:
 
 def wrap(text: str, indent: str = "") -> str:
     return textwrap.fill(printable(text), WIDTH, subsequent_indent=indent, break_on_hyphens=False)
-
-
-def points(fraction: float | None, *, signed: bool = True) -> str:
-    """A fraction in percentage points; a dash if it is undefined."""
-    if fraction is None:
-        return "–"
-    value = round(100 * fraction, 1) + 0.0
-    return f"{value:+.1f}" if signed and value else f"{value:.1f}"
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from fairbench.core.wording import decimal
 from fairbench.reports.text import WIDTH, aligned, wrap
 from fairbench.reproduce.tables import LABELS, Table
 from fairbench.reproduce.verdicts import VERDICTS, Judged
@@ -67,7 +68,7 @@ def _numbers(judged: Judged, causes: list[str]) -> list[str]:
     places = max(places, 2) if judged.cell.source.percent else places
 
     def shown(value: float) -> str:
-        return f"{round(value, places) + 0.0:.{places}f}"
+        return decimal(value, places, signed=False)
 
     return [
         f"{printed:f}",

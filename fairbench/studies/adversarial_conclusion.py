@@ -13,6 +13,7 @@ from fairbench.core.naming import metric_names, short
 from fairbench.core.results import Measures, Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
+from fairbench.core.wording import plus_minus, with_interval
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
 from fairbench.metrics.intervals import Contrast
@@ -80,8 +81,7 @@ def _below_majority(model: Trained) -> bool:
 def _shown(metrics: Mapping[str, float], name: str, factor: int = 100, digits: int = 1) -> str:
     if name not in metrics:
         return "–"
-    value, reach = factor * metrics[name], factor * (metrics[f"{name}_high"] - metrics[name])
-    return f"{round(value, digits) + 0:+.{digits}f} ±{reach:.{digits}f}"
+    return plus_minus(*with_interval(metrics, name), factor=factor, digits=digits)
 
 
 def _worst_cases(

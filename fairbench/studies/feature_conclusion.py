@@ -9,6 +9,7 @@ from fairbench.core.naming import metric_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
+from fairbench.core.wording import first_few, plus_minus
 from fairbench.datasets.tabular import Tabular
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.studies.best_models import BestModels, best_models
@@ -123,10 +124,8 @@ def _sides(numbers: Mapping[str, Any]) -> str:
 
 
 def _gap(numbers: Mapping[str, Any]) -> str:
-    gap = numbers["gap"]
-    reach = max(numbers["high"] - gap, gap - numbers["low"])
     mark = "*" if numbers.get("clear") else " "
-    return f"{round(100 * gap, 1) + 0.0:+.1f} ±{100 * reach:.1f}{mark}"
+    return plus_minus(numbers["gap"], numbers["low"], numbers["high"]) + mark
 
 
 def _feature_row(feature: Mapping[str, Any]) -> dict[str, str]:
@@ -183,13 +182,9 @@ def _best_sentence(best: BestModels, title: str) -> str:
 
 def _feature_sentence(features: Sequence[Mapping[str, Any]]) -> str:
     clear = [each for each in features if each["auc"]["clear"]]
-    named = ", ".join(
-        f"{each['feature']} (better for the {_better(each['auc']['gap'])})"
-        for each in clear[:_MOST_NAMED]
-    )
-    named += f" and {len(clear) - _MOST_NAMED} more" * (len(clear) > _MOST_NAMED)
+    named = [f"{each['feature']} (better for the {_better(each['auc']['gap'])})" for each in clear]
     said = f"By AUC, {len(clear) or 'none'} of {len(features)} features can be shown to differ"
-    said += f": {named}." if clear else "."
+    said += f": {first_few(named, _MOST_NAMED)}." if clear else "."
     if disagree := sum(bool(each["disagreement"]) for each in features):
         said += (
             f" Accuracy and AUC disagree on {disagree}; go by AUC, since one feature's accuracy "

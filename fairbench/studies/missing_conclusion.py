@@ -7,6 +7,7 @@ from typing import Any
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
+from fairbench.core.wording import first_few, plus_minus, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 
 _MOST_NAMED = 4
@@ -26,27 +27,19 @@ class _Effect:
         return self.metric.rpartition("/")[2]
 
     @property
-    def points(self) -> float:
-        return 100 * self.record.metrics[self.metric]
+    def value(self) -> float:
+        return self.record.metrics[self.metric]
 
     def at_equal_rates(self, effects: "_ByKey") -> "_Effect | None":
         """The same gap of this task's equal-rates control, against complete data."""
         return effects.get((self.record.control_key or "", self.metric))
 
     def __str__(self) -> str:
-        return _with_reach(self.record, self.metric) + ("*" if self.found else " ")
+        mark = "*" if self.found else " "
+        return plus_minus(*with_interval(self.record.metrics, self.metric)) + mark
 
 
 _ByKey = Mapping[tuple[str, str], _Effect]  # a record's key, and a metric
-
-
-def _signed(points: float) -> str:
-    return f"{points:+.1f}" if round(points, 1) else "0.0"
-
-
-def _with_reach(record: Record, name: str) -> str:
-    value, low, high = (100 * record.metrics[name + end] for end in ("", "_low", "_high"))
-    return f"{_signed(value)} ±{max(high - value, value - low):.1f}"
 
 
 def conclude(records: Sequence[Record], rates: Sequence[str]) -> Conclusion:
@@ -86,11 +79,10 @@ def conclude(records: Sequence[Record], rates: Sequence[str]) -> Conclusion:
 def _listed(effects: Sequence[_Effect]) -> str:
     """Each task's largest effect, largest first."""
     largest: dict[str, str] = {}
-    for effect in sorted(effects, key=lambda effect: -abs(effect.points)):
-        size = f"{effect.points:+.1f} points of {RATE_NAMES[effect.rate]}"
+    for effect in sorted(effects, key=lambda effect: -abs(effect.value)):
+        size = f"{points(effect.value)} points of {RATE_NAMES[effect.rate]}"
         largest.setdefault(effect.task, f"{effect.task} ({size})")
-    more = len(largest) - _MOST_NAMED
-    return ", ".join(list(largest.values())[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return first_few(list(largest.values()), _MOST_NAMED)
 
 
 def _blame(complete: Sequence[_Effect], equal: Sequence[_Effect], effects: _ByKey) -> list[str]:
@@ -159,6 +151,6 @@ def _predictions(
         if not record.is_control and all(f"theory/gap/{rate}" in metrics for rate in rates):
             rows[name] = {"task": name}
             for rate in rates:
-                predicted = _signed(100 * metrics[f"theory/gap/{rate}"])
-                rows[name][rate] = f"{predicted} ({_with_reach(record, f'gap/{rate}')})"
+                measured = plus_minus(*with_interval(metrics, f"gap/{rate}"))
+                rows[name][rate] = f"{points(metrics[f'theory/gap/{rate}'])} ({measured})"
     return list(rows.values())

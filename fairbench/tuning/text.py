@@ -3,7 +3,8 @@
 from collections import Counter
 
 from fairbench.core.naming import RATE_NAMES, short
-from fairbench.reports.text import aligned, points, printable, wrap
+from fairbench.core.wording import points
+from fairbench.reports.text import aligned, printable, wrap
 from fairbench.tuning.results import Trial, Tuning, flaw_of
 
 _STOPS = {
