@@ -1,6 +1,5 @@
 """`fairbench reproduce`."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from typing import Any
@@ -11,7 +10,7 @@ from fairbench.cli import options
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import parameters_of
 from fairbench.core.task import Design
-from fairbench.reports.text import csv_table, wrap
+from fairbench.reports.text import csv_table, json_lines, wrap
 from fairbench.reproduce import printing
 from fairbench.reproduce.tables import choose_tables, suite_files
 from fairbench.reproduce.verdicts import RULE
@@ -37,7 +36,7 @@ def _reproduce(tables: tuple[str, ...], scale: str, format: str, **values: Any) 
                 click.echo(printing.as_text(table, judged) + "\n")
     objects = [printing.as_object(cell) for cell in cells]
     if format == "json":
-        click.echo("[" + ",\n ".join(json.dumps(each, allow_nan=False) for each in objects) + "]")
+        click.echo("".join(json_lines(objects)), nl=False)
     elif format == "csv":
         click.echo(csv_table(objects), nl=False)
     else:

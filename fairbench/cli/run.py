@@ -13,7 +13,7 @@ from fairbench.core.errors import InputError
 from fairbench.core.naming import task_names
 from fairbench.core.results import Record
 from fairbench.planning.plan import Plan
-from fairbench.reports.text import csv_table, printable
+from fairbench.reports.text import csv_table, json_lines, printable
 from fairbench.studies import STUDIES
 from fairbench.suite import plan_run, read_suite
 
@@ -26,7 +26,7 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
     with redirect_stdout(sys.stderr):
         plans = [plan_run(run | given) for run in runs]
     if dry_run:
-        click.echo(describe(plans, format))
+        click.echo(_describe(plans, format))
         return
 
     from fairbench.api import run_plan
@@ -40,7 +40,8 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
     records = list(first.values())
     if format == "json":
         run_ids = {record.key: record.run_id for record in records}
-        _print_list(_as_json(record, run_ids) for record in records)
+        for piece in json_lines(_as_json(record, run_ids) for record in records):
+            click.echo(piece, nl=False)
     elif format == "csv":
         click.echo(csv_table([record.row() for record in records]), nl=False)
     else:
@@ -57,13 +58,6 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
         sys.exit(1)
 
 
-def _print_list(items: Any) -> None:
-    """One object to a line, so that ten thousand are never all in memory as text."""
-    for position, item in enumerate(items):
-        click.echo(("[" if position == 0 else ",\n ") + json.dumps(item, allow_nan=False), nl=False)
-    click.echo("]")
-
-
 def _as_json(record: Record, run_ids: Mapping[str, str | None]) -> dict[str, Any]:
     return {
         "run_id": record.run_id,
@@ -77,7 +71,7 @@ def _as_json(record: Record, run_ids: Mapping[str, str | None]) -> dict[str, Any
     }
 
 
-def describe(plans: Sequence[Plan], format: str) -> str:
+def _describe(plans: Sequence[Plan], format: str) -> str:
     """What the plans would run, and how many trainings that takes."""
     runs = list({key: run for plan in plans for key, run in plan.runs.items()}.values())
     records = [run.record("skipped" if run.skip else "finished", run.skip) for run in runs]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -20,7 +19,7 @@ from fairbench.leaderboard.question import Question
 from fairbench.leaderboard.rows import rows_of
 from fairbench.leaderboard.runs import place
 from fairbench.leaderboard.tables import tables_of
-from fairbench.reports.text import csv_table
+from fairbench.reports.text import csv_table, json_lines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +57,7 @@ class Leaderboard:
     def render(self, format: str) -> str:
         format = format_named(format)
         if format == "json":
-            return "[" + ",\n ".join(json.dumps(row, allow_nan=False) for row in self.rows) + "]\n"
+            return "".join(json_lines(self.rows))
         if format == "csv":
             return csv_table([_flat(row) for row in self.rows])
         if format == "html":

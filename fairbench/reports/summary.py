@@ -8,7 +8,7 @@ from fairbench.core.study import Conclusion, Study
 from fairbench.core.wording import first_few, plus_minus, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
-from fairbench.reports.text import WIDTH, aligned, plain_table, wrap
+from fairbench.reports.text import plain_table, ruled_table, wrap
 
 _HEADINGS = {"selection_rate": "selection", "balanced_accuracy": "bal. acc."}
 _MOST_LINES = 12
@@ -85,31 +85,14 @@ def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
 def _table(
     records: Sequence[Record], heads: list[list[str]], cells: Callable[[Record], list[str]]
 ) -> list[str]:
-    """Labels that do not fit beside the numbers move up, into headings of sections."""
     names = varying(records) or ["classifier"]
-    numbers = [cells(record) for record in records]
-    for moved in range(len(names)):
-        kept = names[moved:]
-        top = [[""] * len(kept) + head for head in heads]
-        top[-1][: len(kept)] = kept
-        rows = [_labels(record, kept) + row for record, row in zip(records, numbers, strict=True)]
-        lines = aligned(top + rows, left=len(kept))
-        if max(map(len, lines)) <= WIDTH:
-            break
-    sections: dict[str, list[str]] = {}
-    for record, line in zip(records, lines[len(heads) :], strict=True):
-        heading = ", ".join(
-            f"{name}={short(record.params[name])}"
-            for name in names[:moved]
-            if name in record.params
-        )
-        sections.setdefault(heading, []).append(line)
-    body = [
-        line
-        for head, part in sections.items()
-        for line in ([wrap(f"[{head}]")] * bool(head) + part)
+    top = [[""] * len(names) + head for head in heads[:-1]] + [names + heads[-1]]
+    rows = [_labels(record, names) + cells(record) for record in records]
+    titles = [
+        [f"{name}={short(record.params[name])}" if name in record.params else "" for name in names]
+        for record in records
     ]
-    return [*lines[: len(heads)], "-" * max(map(len, lines)), *body]
+    return ruled_table(top, rows, len(names), titles)
 
 
 def _labels(record: Record, names: Sequence[str]) -> list[str]:

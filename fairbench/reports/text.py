@@ -2,9 +2,10 @@
 
 import csv
 import io
+import json
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fairbench.core.wording import points as points
@@ -34,6 +35,31 @@ def aligned(rows: Sequence[Sequence[str]], left: int) -> list[str]:
     ]
 
 
+def ruled_table(
+    heads: Sequence[Sequence[str]],
+    rows: Sequence[Sequence[str]],
+    left: int = 1,
+    titles: Sequence[Sequence[str]] = (),
+    separator: str = ", ",
+) -> list[str]:
+    """Rows that start with `left` labels, under a rule.
+
+    Labels that do not fit beside the numbers move up, into headings of sections; the last one
+    stays. `titles` holds each row's labels as a heading shows them.
+    """
+    for moved in range(left):
+        lines = aligned([row[moved:] for row in (*heads, *rows)], left - moved)
+        if (width := max(map(len, lines))) <= WIDTH:
+            break
+    sections: dict[str, list[str]] = {}
+    for line, labels in zip(lines[len(heads) :], titles or rows, strict=True):
+        sections.setdefault(separator.join(filter(None, labels[:moved])), []).append(line)
+    table = [*lines[: len(heads)], "-" * width]
+    for heading, section in sections.items():
+        table += [wrap(f"[{heading}]"), *section] if heading else section
+    return table
+
+
 def plain_table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Dictionaries as a table under their keys."""
 
@@ -42,6 +68,14 @@ def plain_table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
 
     names = list(dict.fromkeys(name for row in rows for name in row))
     return aligned([names, *([cell(row.get(name)) for name in names] for row in rows)], left=1)
+
+
+def json_lines(items: Iterable[object]) -> Iterator[str]:
+    """A JSON list with one item to a line, in pieces, so that it need never be in memory whole."""
+    yield "["
+    for position, item in enumerate(items):
+        yield ",\n " * bool(position) + json.dumps(item, allow_nan=False)
+    yield "]\n"
 
 
 def markdown_text(text: str) -> str:

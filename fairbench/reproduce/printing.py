@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fairbench.core.wording import decimal
-from fairbench.reports.text import WIDTH, aligned, wrap
+from fairbench.reports.text import ruled_table, wrap
 from fairbench.reproduce.tables import LABELS, Table
 from fairbench.reproduce.verdicts import VERDICTS, Judged
 
@@ -36,30 +36,15 @@ def tally(cells: Sequence[Judged]) -> str:
 
 
 def as_text(table: Table, cells: Sequence[Judged]) -> str:
-    """Labels that do not fit beside the numbers move up, into headings of sections."""
     causes = list(dict.fromkeys(each.cause for each in cells if each.cause))
     names = [name for name in LABELS if len({getattr(each.cell, name) for each in cells}) > 1]
-    numbers = [_numbers(each, causes) for each in cells]
-    for moved in range(len(names) + 1):
-        kept = [*names[moved:], "metric"]
-        rows = [
-            [*(getattr(each.cell, name) for name in kept), *row]
-            for each, row in zip(cells, numbers, strict=True)
-        ]
-        head, *lines = aligned(
-            [[*kept, "printed", "ours", "95% interval", "verdict", ""], *rows], len(kept)
-        )
-        width = max(map(len, [head, *lines]))
-        if width <= WIDTH:
-            break
-    sections: dict[str, list[str]] = {}
-    for each, line in zip(cells, lines, strict=True):
-        heading = "; ".join(filter(None, (getattr(each.cell, name) for name in names[:moved])))
-        sections.setdefault(heading, []).append(line)
-    body = [line for name, part in sections.items() for line in [f"[{name}]"] * bool(name) + part]
+    names.append("metric")
+    head = [*names, "printed", "ours", "95% interval", "verdict", ""]
+    rows = [[getattr(each.cell, name) for name in names] + _numbers(each, causes) for each in cells]
+    lines = ruled_table([head], rows, len(names), separator="; ")
     notes = [wrap(f"({number}) {cause}", "    ") for number, cause in enumerate(causes, 1)]
     title = wrap(f"Table {table.number}: {table.title}")
-    return "\n".join([title, "", head, "-" * width, *body, "", *notes, tally(cells)])
+    return "\n".join([title, "", *lines, "", *notes, tally(cells)])
 
 
 def _numbers(judged: Judged, causes: list[str]) -> list[str]:

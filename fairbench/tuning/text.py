@@ -4,7 +4,7 @@ from collections import Counter
 
 from fairbench.core.naming import RATE_NAMES, short
 from fairbench.core.wording import points
-from fairbench.reports.text import aligned, printable, wrap
+from fairbench.reports.text import aligned, printable, ruled_table, wrap
 from fairbench.tuning.results import Trial, Tuning, flaw_of
 
 _STOPS = {
@@ -53,13 +53,12 @@ def _front(tuning: Tuning) -> list[str]:
     shown = [*tuning.front, *([] if on_front else [tuning.default])]
     above = [""] * (1 + len(tuning.space)) + ["valid.", "", "test", "", ""]
     below = ["trial", *tuning.space, "acc.", "gap", "acc.", "gap", "95% interval"]
-    lines = aligned([above, below, *map(cells, shown)], left=1)
     key = (
         "gap: privileged minus unprivileged; its size is what is tuned. Validation scores flatter "
+        "the settings that they chose, so quote the test scores."
     )
-    key += "the settings that they chose, so quote the test scores."
     key += " The default is not on the front." * (not on_front)
-    return [*lines[:2], "-" * max(map(len, lines)), *lines[2:], "", wrap(key)]
+    return [*ruled_table([above, below], list(map(cells, shown))), "", wrap(key)]
 
 
 def _importances(tuning: Tuning) -> list[str]:
