@@ -9,9 +9,15 @@ from matplotlib.figure import Figure
 from fairbench.core.naming import short
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
-from fairbench.reports.figures.style import literal, look, panels
+from fairbench.reports.figures.style import (
+    SIDES,
+    dodge,
+    legend_below,
+    literal,
+    look,
+    panels,
+)
 
-_SIDES = ("privileged", "unprivileged")
 _MOST_MODELS = 24
 _MOST_PANELS = 8
 _PANELS_IN_A_ROW = 4
@@ -63,8 +69,7 @@ def _gaps(models: Mapping[str, Sequence[Record]]) -> Figure:
     }
     for axes, (metric, title) in zip(grid[0], titles.items(), strict=True):
         for series, (attack, members) in enumerate(points.items()):
-            shift = 0.7 * ((series + 0.5) / len(points) - 0.5)
-            rows = np.array([row for row, _, _ in members]) + shift
+            rows = np.array([row for row, _, _ in members]) + dodge(series, len(points))
             value, low, high = (
                 [100 * r.metrics.get(prefix + metric + end, np.nan) for _, r, prefix in members]
                 for end in ("", "_low", "_high")
@@ -81,8 +86,7 @@ def _gaps(models: Mapping[str, Sequence[Record]]) -> Figure:
         axes.set_xlabel(title)
     grid[0, 0].set_yticks(range(len(models)), map(literal, models))
     grid[0, 0].set_ylim(len(models) - 0.5, -0.5)
-    handles, labels = grid[0, 0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=6, frameon=False)
+    legend_below(figure, *grid[0, 0].get_legend_handles_labels())
     figure.suptitle("Under each attack. Gaps are privileged minus unprivileged, with 95% intervals")
     return figure
 
@@ -91,7 +95,7 @@ def _robustness_curves(curves: Mapping[str, tuple[Mapping[str, Any], float | Non
     rows = -(-len(curves) // _PANELS_IN_A_ROW)
     figure, grid = panels(rows, -(-len(curves) // rows), (2.9, 2.5), sharey=True)
     for axes, (name, (curve, sigma)) in zip(grid.flat, curves.items(), strict=False):
-        for series, side in enumerate(_SIDES):
+        for series, side in enumerate(SIDES):
             if side in curve:
                 shares = 100 * np.array(curve[side])
                 axes.plot(curve["tau"], shares, **look(series), markevery=10, label=side)
@@ -112,7 +116,7 @@ def _learning_curves(histories: Mapping[str, Sequence[Mapping[str, float]]]) -> 
         for axes, metric, factor in zip(
             grid[:, column], ("loss", "accuracy"), (1, 100), strict=True
         ):
-            for series, side in enumerate(_SIDES):
+            for series, side in enumerate(SIDES):
                 values = [factor * epoch.get(f"{side}/{metric}", np.nan) for epoch in history]
                 every = max(1, len(history) // 6)
                 axes.plot(epochs, values, **look(series), markevery=every, label=side)

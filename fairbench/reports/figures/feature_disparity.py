@@ -13,7 +13,14 @@ from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
 from fairbench.datasets.sfbd import Sfbd
-from fairbench.reports.figures.style import COLORS, literal, look, panels
+from fairbench.reports.figures.style import (
+    COLORS,
+    legend_below,
+    literal,
+    look,
+    panels,
+    percent_with_interval,
+)
 from fairbench.studies.feature_measures import closed_forms, follows_theory
 
 # The first of these that varies in a grid runs along the horizontal axis.
@@ -135,10 +142,7 @@ def _gaps(title: str, along: str, points: Sequence[_Point]) -> Figure:
             )  # fmt: skip
         for series, (name, line) in enumerate(lines.items()):
             xs = sorted(line)
-            value, low, high = (
-                100 * np.array([line[x].metrics.get(metric + end, np.nan) for x in xs])
-                for end in ("", "_low", "_high")
-            )
+            value, low, high = percent_with_interval([line[x] for x in xs], metric)
             style = look(series)
             axes.plot(xs, value, label=literal(name), **style)
             axes.vlines(xs, low, high, color=style["color"], linewidth=0.9)
@@ -152,7 +156,7 @@ def _gaps(title: str, along: str, points: Sequence[_Point]) -> Figure:
     grid[0, 0].set_ylabel("privileged − unprivileged (points)")
     handles, labels = grid[0, -1].get_legend_handles_labels()
     legend = dict(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=6, frameon=False)
+    legend_below(figure, legend.values(), legend)
     figure.suptitle(literal(f"Gaps and 95% intervals: {title}"), fontsize=11, wrap=True)
     return figure
 
@@ -174,9 +178,7 @@ def _distributions(datasets: Sequence[Sfbd]) -> Figure:
                 axes.plot(xs, density, label=name, **look(1 - label) | {"marker": ""})
             axes.set_title(f"x{column + 1}, σ={sd:g}: {dataset.schema.groups[group]}", fontsize=10)
         row[0].set_ylabel("density")
-    figure.legend(
-        *row[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False
-    )
+    legend_below(figure, *row[0].get_legend_handles_labels(), columns=2)
     figure.suptitle("Each column predicts one group, and says nothing about the other")
     return figure
 

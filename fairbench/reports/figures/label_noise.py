@@ -11,7 +11,15 @@ from matplotlib.ticker import NullLocator
 from fairbench.core.naming import RATE_NAMES, metric_names
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
-from fairbench.reports.figures.style import COLORS, literal, look, panels
+from fairbench.reports.figures.style import (
+    COLORS,
+    legend_below,
+    literal,
+    look,
+    panels,
+    percent,
+    percent_with_interval,
+)
 from fairbench.studies.noise_conclusion import Sweep, sweeps
 
 _ERRORS = {"{}error": "test error", "train/{}error": "training error"}
@@ -80,14 +88,8 @@ def _legend(figure: Figure, series: Mapping[str, Any], row: Sequence[Sweep] = ()
     entries = dict(series)
     if any(sweep.curve(prefix).critical for sweep in row for prefix in sweep.fitted):
         entries["critical region"] = Patch(color="black", alpha=0.1, linewidth=0)
-    figure.legend(
-        entries.values(), map(literal, entries), loc="outside lower center", ncols=6, frameon=False
-    )
+    legend_below(figure, entries.values(), map(literal, entries))
     return figure
-
-
-def _percent(sweep: Sweep, metric: str) -> Any:
-    return 100 * np.array(sweep.values(metric))
 
 
 def _by_group(row: Sequence[Sweep], metrics: Mapping[str, str]) -> Figure:
@@ -96,9 +98,9 @@ def _by_group(row: Sequence[Sweep], metrics: Mapping[str, str]) -> Figure:
     for column, sweep in zip(grid.T, row, strict=True):
         for axes, metric in zip(column, metrics, strict=True):
             for series, (prefix, group) in enumerate(sweep.groups.items()):
-                values, style = _percent(sweep, metric.format(prefix)), look(series)
+                values, style = percent(sweep.records, metric.format(prefix)), look(series)
                 (lines[group],) = axes.plot(sweep.sizes, values, **style)
-                reach = _percent(sweep, f"{metric.format(prefix)}_se")
+                reach = percent(sweep.records, f"{metric.format(prefix)}_se")
                 axes.vlines(sweep.sizes, values - reach, values + reach, style["color"], lw=0.8)
     return _legend(figure, lines, row)
 
@@ -112,9 +114,7 @@ def _gaps(row: Sequence[Sweep]) -> Figure:
         for axes, rate in zip(column, rates, strict=True):
             axes.axhline(0, color="black", linewidth=0.8)
             for series, (kind, label) in enumerate(kinds.items(), 2):
-                value, low, high = (
-                    _percent(sweep, f"{kind}/{rate}{end}") for end in ("", "_low", "_high")
-                )
+                value, low, high = percent_with_interval(sweep.records, f"{kind}/{rate}")
                 (lines[f"{label}, 95% interval"],) = axes.plot(sweep.sizes, value, **look(series))
                 axes.fill_between(sweep.sizes, low, high, color=COLORS[series], alpha=0.2, lw=0)
     return _legend(figure, lines, row)

@@ -10,10 +10,18 @@ from fairbench.core.naming import RATE_NAMES, short, task_names, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.reports.figures.missing_boundaries import boundaries
-from fairbench.reports.figures.style import literal, look, panels
+from fairbench.reports.figures.style import (
+    SIDES,
+    dodge,
+    legend_below,
+    literal,
+    look,
+    panels,
+    percent,
+    percent_with_interval,
+)
 
 _RATES = ("accuracy", "selection_rate", "fpr")
-_SIDES = ("privileged", "unprivileged")
 _MOST_SERIES = 12
 _MOST_ROWS = 40
 
@@ -62,11 +70,9 @@ def _induced_along(tasks: Sequence[Record], axis: str) -> Figure | None:
             x = [record.params[axis] for record in points]
             style = look(number)
             if not sweep:
-                offset = 0.7 * ((number + 0.5) / len(series) - 0.5)
+                offset = dodge(number, len(series))
                 x, style["linestyle"] = [places.index(each) + offset for each in x], "none"
-            value, low, high = (
-                100 * _values(points, f"induced/{rate}{end}") for end in ("", "_low", "_high")
-            )
+            value, low, high = percent_with_interval(points, f"induced/{rate}")
             axes.errorbar(x, value, [value - low, high - value], label=literal(name), **style)
         if sweep:
             axes.set_xlabel("share of unprivileged rows hit")
@@ -124,7 +130,7 @@ def _by_group(tasks: Sequence[Record], title: str, metrics: Mapping[str, str]) -
     """A row for each task and a panel for each metric, with both groups' values."""
 
     def distance(record: Record, metric: str) -> float:
-        privileged, unprivileged = (record.metrics.get(metric.format(s), np.nan) for s in _SIDES)
+        privileged, unprivileged = (record.metrics.get(metric.format(s), np.nan) for s in SIDES)
         return abs(privileged - unprivileged)
 
     table = np.array([[distance(each, metric) for metric in metrics.values()] for each in tasks])
@@ -138,10 +144,10 @@ def _by_group(tasks: Sequence[Record], title: str, metrics: Mapping[str, str]) -
     size = (2.3 + 2.6 / len(drawn), 1.6 + 0.2 * len(shown))
     figure, grid = panels(1, len(drawn), size, sharey=True)
     for axes, (label, metric) in zip(grid[0], drawn, strict=True):
-        values = [100 * _values(shown, metric.format(side)) for side in _SIDES]
+        values = [percent(shown, metric.format(side)) for side in SIDES]
         axes.axvline(0, color="black", linewidth=0.8)  # in view, so that no gap looks too wide
         axes.hlines(range(len(shown)), *values, color="#999999", linewidth=1)
-        for number, side in enumerate(_SIDES):
+        for number, side in enumerate(SIDES):
             style = look(number) | {"linestyle": "none"}
             axes.plot(values[number], range(len(shown)), label=side, **style)
         axes.set_xlabel(label)
@@ -154,10 +160,5 @@ def _by_group(tasks: Sequence[Record], title: str, metrics: Mapping[str, str]) -
     return figure
 
 
-def _values(records: Sequence[Record], metric: str) -> np.ndarray:
-    return np.array([record.metrics.get(metric, np.nan) for record in records])
-
-
 def _legend(figure: Figure, axes: Axes, columns: int) -> None:
-    handles = axes.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=columns, fontsize=8, frameon=False)
+    legend_below(figure, *axes.get_legend_handles_labels(), columns=columns, fontsize=8)

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
-from fairbench.reports.figures.style import COLORS, literal, panels
+from fairbench.reports.figures.style import (
+    COLORS,
+    literal,
+    panels,
+    percent_with_interval,
+)
 
 _MOST_TASKS = 40
 
@@ -24,10 +28,7 @@ def overview(records: Sequence[Record], rates: Sequence[str]) -> Figure:
     shown = [record for record in tasks if record.key in largest]
     figure, grid = panels(1, len(rates), (3.7, 1.3 + 0.2 * len(shown)), sharey=True)
     for axes, rate in zip(grid[0], rates, strict=True):
-        value, low, high = (
-            100 * np.array([each.metrics.get(f"{kind}/{rate}{end}", np.nan) for each in shown])
-            for end in ("", "_low", "_high")
-        )
+        value, low, high = percent_with_interval(shown, f"{kind}/{rate}")
         axes.axvline(0, color="black", linewidth=0.8)
         axes.hlines(range(len(shown)), low, high, color=COLORS[0], linewidth=1.3)
         axes.plot(value, range(len(shown)), "o", color=COLORS[0], markersize=4)

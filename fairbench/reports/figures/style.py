@@ -1,15 +1,21 @@
 """One look for all figures, readable in grey and by colour-blind readers."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
+
+from fairbench.core.data import Array
+from fairbench.core.results import Record
 
 # Okabe and Ito's colours. A marker and a dash repeat what each colour says.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+SIDES = ("privileged", "unprivileged")  # so that each has the same look in every figure
 
 
 def look(series: int) -> dict[str, Any]:
@@ -23,9 +29,7 @@ def look(series: int) -> dict[str, Any]:
     }
 
 
-def panels(
-    rows: int = 1, columns: int = 1, size: tuple[float, float] = (3.6, 3.0), **shared: Any
-) -> tuple[Figure, Any]:
+def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> tuple[Figure, Any]:
     """A figure and its two-dimensional array of axes, each `size` inches."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False, **shared)
@@ -34,6 +38,26 @@ def panels(
         axes.grid(color="#e6e6e6", linewidth=0.6)
         axes.set_axisbelow(True)
     return figure, grid
+
+
+def legend_below(figure: Figure, *entries: Any, columns: int = 6, **style: Any) -> None:
+    """`entries` are handles and labels; without them, all that the axes have."""
+    figure.legend(*entries, loc="outside lower center", ncols=columns, frameon=False, **style)
+
+
+def dodge(series: int, count: int) -> float:
+    """How far to shift one of `count` series that share a tick."""
+    return 0.7 * ((series + 0.5) / count - 0.5)
+
+
+def percent(records: Sequence[Record], metric: str) -> Array:
+    """NaN where a record lacks the metric."""
+    return 100 * np.array([record.metrics.get(metric, np.nan) for record in records])
+
+
+def percent_with_interval(records: Sequence[Record], metric: str) -> list[Array]:
+    """The values, and the low and the high ends."""
+    return [percent(records, metric + end) for end in ("", "_low", "_high")]
 
 
 def literal(text: str) -> str:

@@ -7,7 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fairbench.core.naming import RATE_NAMES
-from fairbench.reports.figures.style import COLORS, literal, panels
+from fairbench.reports.figures.style import (
+    COLORS,
+    legend_below,
+    literal,
+    panels,
+)
 
 Json = Mapping[str, Any]
 
@@ -49,7 +54,7 @@ def front_figure(tuning: Json) -> Figure:
     chosen.set_ylabel("robust " * (task["attack"] != "none") + "accuracy (%)")
     method = " + ".join(task[axis] for axis in ("handler", "classifier") if task[axis] != "none")
     figure.suptitle(literal(f"Tuning {tuning['tuner']}: {method} on {task['dataset']}"))
-    figure.legend(loc="outside lower center", ncols=6, frameon=False, fontsize=9)
+    legend_below(figure, fontsize=9)
     return figure
 
 
