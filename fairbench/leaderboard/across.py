@@ -26,6 +26,10 @@ class Standing:
         return any(entry.uses_group for entry in self.entries)
 
     @property
+    def marked_name(self) -> str:
+        return self.name + "†" * self.uses_group
+
+    @property
     def mean_rank(self) -> float:
         return fmean(self.ranks)
 
@@ -58,9 +62,8 @@ def across(tables: Sequence[Table]) -> list[Across]:
             data = tuple(fact for fact in setting if kinds.get(fact[0]) == {"dataset"})
             rest = tuple(fact for fact in setting if fact not in data)
             data = tuple(fact for fact in data if fact[0] != "data_hash")
-            families[*rest, ("by", ",".join(table.by)), ("ranked_by", table.measure.name)][data] = (
-                table
-            )
+            asked = ("by", ",".join(table.by)), ("ranked_by", table.measure.name)
+            families[*rest, *asked][data] = table
     position = {table: number for number, table in enumerate(tables)}
     several = sorted(
         (rest for rest, family in families.items() if len(family) > 1),

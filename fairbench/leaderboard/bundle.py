@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fairbench.core.options import flag
 from fairbench.leaderboard import rerun
 from fairbench.leaderboard.facts import built_in
+from fairbench.leaderboard.outputs import BUNDLE_TITLE
 from fairbench.leaderboard.per_repeat import per_repeat
 from fairbench.leaderboard.question import Question
 from fairbench.leaderboard.runs import Run
@@ -15,7 +16,7 @@ from fairbench.reports.text import csv_table, markdown_text
 from fairbench.tracking.provenance import library_versions
 
 _README = """\
-# Leaderboard bundle
+{title}
 
 | File | Holds |
 |---|---|
@@ -55,7 +56,8 @@ def _readme(runs: Sequence[Run], again: Sequence[Run], question: Question) -> st
             "of a component that is no longer current."
         )
     listed = "".join(f"- {markdown_text(remark)}\n" for remark in remarks)
-    return _README.format(command=command) + f"\nBefore you run it:\n\n{listed}" * bool(listed)
+    readme = _README.format(title=BUNDLE_TITLE, command=command)
+    return readme + f"\nBefore you run it:\n\n{listed}" * bool(listed)
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, object]:

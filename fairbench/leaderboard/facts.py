@@ -91,13 +91,6 @@ def distinct_names(things: Iterable[Facts], heads: Sequence[str]) -> dict[Facts,
     }
     shown: list[str] = []
 
-    def named() -> dict[Facts, str]:
-        names = {}
-        for facts, each in known.items():
-            more = assignments((n, each[n]) for n in shown if each.get(n, "none") != "none")
-            names[facts] = titles[facts] + f" ({more})" * bool(more)
-        return names
-
     # A fact is shown only if it tells more things apart, so none repeats what another says.
     candidates = dict.fromkeys(name for each in known.values() for name in each)
     classes: Mapping[Facts, object] = titles
@@ -107,4 +100,8 @@ def distinct_names(things: Iterable[Facts], heads: Sequence[str]) -> dict[Facts,
         if len(numbers) > len(set(classes.values())):
             classes = {facts: numbers[each] for facts, each in finer.items()}
             shown.append(name)
-    return named()
+    names = {}
+    for facts, each in known.items():
+        more = assignments((n, each[n]) for n in shown if each.get(n, "none") != "none")
+        names[facts] = titles[facts] + f" ({more})" * bool(more)
+    return names

@@ -49,27 +49,23 @@ def pareto_front(points: Sequence[Point]) -> list[Point]:
 def figures(tables: Sequence[Table], summaries: Sequence[Across]) -> Iterator[tuple[str, Figure]]:
     """One for each summary across data sets, and one for each table that is in none."""
     for summary in summaries:
-        accuracy = f"{summary.tables[0].measure.prefix}accuracy"
+        accuracy = summary.tables[0].measure.accuracy
         means = [
-            Point(s.name + "†" * s.uses_group, 100 * s.size, 100 * s.mean(accuracy))
-            for s in summary.standings
+            Point(s.marked_name, 100 * s.size, 100 * s.mean(accuracy)) for s in summary.standings
         ]
         each = dict(zip(summary.columns, map(_points, summary.tables), strict=True))
         yield summary.title, _draw({"Mean over data sets": means, **each}, summary.tables[0])
     summarized = {table for summary in summaries for table in summary.tables}
     for table in tables:
         if table.entries and table not in summarized:
-            yield (
-                f"{table.setting['study']}: {table.title}",
-                _draw({table.title: _points(table)}, table),
-            )
+            yield table.full_title, _draw({table.title: _points(table)}, table)
 
 
 def _points(table: Table) -> list[Point]:
-    accuracy = f"{table.measure.prefix}accuracy"
+    accuracy = table.measure.accuracy
     return [
         Point(
-            entry.name + "†" * entry.uses_group,
+            entry.marked_name,
             *(100 * (x or 0) for x in (entry.size, entry.mean(accuracy), entry.reach)),
         )
         for entry in table.entries

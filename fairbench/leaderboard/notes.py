@@ -94,7 +94,7 @@ def _against_majority(table: Table) -> list[str]:
     majority, gap = (table.entries[0].mean(f"majority/{n}") for n in ("accuracy", "gap/accuracy"))
     if majority is None:
         return []
-    accuracy = f"{table.measure.prefix}accuracy"
+    accuracy = table.measure.accuracy
     worse = [entry.name for entry in table.entries if (entry.mean(accuracy) or 0) <= majority]
     who = "every method" if len(worse) == len(table.entries) else listed(worse)
     return [

@@ -17,7 +17,7 @@ FORMATS = {
     "html": (".html", ".htm"),
 }
 FIGURE_FORMATS = ("pdf", "png")
-_BUNDLE_TITLE = b"# Leaderboard bundle"
+BUNDLE_TITLE = "# Leaderboard bundle"
 
 
 def format_named(name: str) -> str:
@@ -67,5 +67,5 @@ def _may_replace(folder: Path) -> bool:
     """An empty folder or an earlier bundle: elsewhere, README.md would be someone's own."""
     readme = folder / "README.md"
     if readme.is_file():
-        return readme.read_bytes().startswith(_BUNDLE_TITLE)
+        return readme.read_bytes().startswith(BUNDLE_TITLE.encode())
     return folder.is_dir() and not any(folder.iterdir())

@@ -37,6 +37,11 @@ class Measure:
     def name(self) -> str:
         return self.of(self.kind)
 
+    @property
+    def accuracy(self) -> str:
+        """The metric that is shown beside it."""
+        return f"{self.prefix}accuracy"
+
 
 @dataclass(frozen=True)
 class Question:

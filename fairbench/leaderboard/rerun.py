@@ -11,6 +11,7 @@ from fairbench.leaderboard.runs import Run
 from fairbench.planning.catalog import declarations
 
 Options = dict[str, Any]
+_Point = tuple[Options, Mapping[str, frozenset[str]]]  # with the kinds that own each option
 
 
 def is_current(run: Run) -> bool:
@@ -39,8 +40,8 @@ def suite(runs: Iterable[Run]) -> str:
     }
     rest = [{n: v for n, v in grid.items() if n not in shared or n == "dataset"} for grid in grids]
     shared.pop("dataset", None)
-    content = {"fill_in": to_fill_in(run for each in settings.values() for run in each)}
-    content = {name: value for name, value in content.items() if value}
+    needs = to_fill_in(run for each in settings.values() for run in each)
+    content = {"fill_in": needs} if needs else {}
     return yaml.dump(
         {**content, "defaults": shared, "runs": rest},
         Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100,
@@ -78,11 +79,9 @@ def _options(record: Record) -> Options:
     return options
 
 
-def _merged(
-    points: Sequence[tuple[Options, Mapping[str, frozenset[str]]]], axis: str
-) -> list[tuple[Options, Mapping[str, frozenset[str]]]]:
+def _merged(points: Sequence[_Point], axis: str) -> list[_Point]:
     """Join the points that differ only in one axis, if its components agree on shared names."""
-    grids: dict[str, list[tuple[Options, Mapping[str, frozenset[str]]]]] = {}
+    grids: dict[str, list[_Point]] = {}
     for options, kinds in points:
         rest = {name: value for name, value in options.items() if not _is_own(name, kinds, axis)}
         alike = grids.setdefault(repr(sorted(rest.items())), [])

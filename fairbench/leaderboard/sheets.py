@@ -79,17 +79,17 @@ def of_table(table: Table) -> Sheet:
         low, high = (_points(entry.mean(measure.name + end)) for end in ("_low", "_high"))
         return [
             Cell(str(entry.rank), entry.rank, best),
-            Cell(entry.name + "†" * entry.uses_group, bold=best),
+            Cell(entry.marked_name, bold=best),
             _points(entry.size, signed=False, bold=best),
             _points(entry.mean(measure.name)),
             Cell(f"[{low.text}, {high.text}]", entry.reach),
             *(_points(entry.mean(measure.of(kind))) for kind in others),
-            _points(entry.mean(f"{measure.prefix}accuracy"), signed=False),
+            _points(entry.mean(measure.accuracy), signed=False),
             Cell(str(entry.repeats), entry.repeats),
         ]
 
     return Sheet(
-        f"{table.setting['study']}: {table.title}",
+        table.full_title,
         captions.of_table(table),
         columns,
         [row(entry) for entry in table.entries],
@@ -101,7 +101,7 @@ def of_table(table: Table) -> Sheet:
 
 def _apart(table: Table, entry: Entry) -> str:
     cells = [name for name in table.cells(entry) if name != "none"]
-    accuracy = entry.mean(f"{table.measure.prefix}accuracy")
+    accuracy = entry.mean(table.measure.accuracy)
     scores = ""
     if accuracy is not None:
         gap = _points(entry.mean(table.measure.of("gap"))).text
@@ -116,10 +116,10 @@ def of_across(summary: Across) -> Sheet:
     best = summary.standings[0].mean_rank
     rows = [
         [
-            Cell(each.name + "†" * each.uses_group, bold=each.mean_rank == best),
+            Cell(each.marked_name, bold=each.mean_rank == best),
             Cell(f"{each.mean_rank:.2f}", each.mean_rank, each.mean_rank == best),
             _points(each.size, signed=False),
-            _points(each.mean(f"{table.measure.prefix}accuracy"), signed=False),
+            _points(each.mean(table.measure.accuracy), signed=False),
             *(Cell(str(rank), rank, rank == 1) for rank in each.ranks),
         ]
         for each in summary.standings

@@ -42,6 +42,10 @@ class Entry:
     def uses_group(self) -> bool:
         return all(run.record.uses_group for run in self.runs)
 
+    @property
+    def marked_name(self) -> str:
+        return self.name + "†" * self.uses_group
+
     def mean(self, metric: str) -> float | None:
         """Over the cells; absent unless every cell has it."""
         try:
@@ -69,6 +73,10 @@ class Table:
     @property
     def setting(self) -> dict[str, Any]:
         return dict(self.runs[0].setting)
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.setting['study']}: {self.title}"
 
     def cells(self, entry: Entry) -> list[str]:
         return [self.cell_names[run.cell] for run in entry.runs if run.cell]
