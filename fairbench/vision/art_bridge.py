@@ -1,18 +1,17 @@
 """Between a victim and the Adversarial Robustness Toolbox."""
 
 import inspect
-import random
 import typing
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fairbench.core.errors import InputError, unknown
+from fairbench.estimators.users_estimator import global_seed
 from fairbench.vision.recipes import step_size
 from fairbench.vision.victim import Victim
 
@@ -80,21 +79,16 @@ class _Logits(nn.Module):
 @contextmanager
 def _isolated(network: nn.Module) -> Iterator[None]:
     """ART draws from global generators, and its backward passes would fill weight gradients."""
-    states = np.random.get_state(), random.getstate()
     seed = int(torch.randint(2**31 - 1, ()))
-    np.random.seed(seed)
-    random.seed(seed)
     learning = [weight for weight in network.parameters() if weight.requires_grad]
     try:
         for weight in learning:
             weight.requires_grad_(False)
-        with torch.enable_grad():
+        with global_seed(seed), torch.enable_grad():
             yield
     finally:
         for weight in learning:
             weight.requires_grad_(True)
-        np.random.set_state(states[0])
-        random.setstate(states[1])
 
 
 def run_art(
@@ -114,7 +108,7 @@ def run_art(
     check_options(name, options)
     kind = find_attack(name)[1]
     found = x.clone()
-    live = victim.exact(x).argmax(1).eq(y).nonzero()[:, 0]
+    live = victim.right_rows(x, y)
     if not len(live) or eps == 0:
         return found
     arguments = arguments_of(kind)

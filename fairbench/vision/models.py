@@ -14,7 +14,7 @@ from fairbench.vision.devices import evaluating, reproducible
 from fairbench.vision.victim import PIXELS, Bounds, judge
 
 _VALUES_IN_A_BATCH = {"cpu": 2**20, "cuda": 2**24}
-_ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "logistic": nn.Sigmoid, "identity": nn.Identity}
+_ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "identity": nn.Identity}
 
 
 def batch_rows(values_in_a_row: int, device: torch.device) -> int:

@@ -32,7 +32,7 @@ def carlini_wagner(
     the rate grow. After one with a mistake the search goes on from the best point, more finely.
     """
     found = x.clone()
-    live = victim.exact(x).argmax(1).eq(y).nonzero()[:, 0]
+    live = victim.right_rows(x, y)
     if not len(live):
         return found
     x, y = x[live], y[live]

@@ -83,10 +83,6 @@ class Victim:
             pass
         self.stand_in, self.reduced = self.network, False
 
-    @property
-    def folded(self) -> bool:
-        return self.stand_in is not self.network
-
     def refresh(self) -> None:
         """Catch up with a network that has been trained further."""
         for layer in self.stand_in.children():
@@ -95,6 +91,10 @@ class Victim:
 
     def exact(self, x: Tensor) -> Tensor:
         return judge(self.network, x)
+
+    def right_rows(self, x: Tensor, y: Tensor) -> Tensor:
+        """The positions of the rows that the network gets right."""
+        return self.exact(x).argmax(1).eq(y).nonzero()[:, 0]
 
     def full(self, x: Tensor) -> Tensor:
         """Logits with gradients, for a library that takes them as the verdict."""

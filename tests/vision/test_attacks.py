@@ -160,7 +160,7 @@ def test_the_fast_stand_in_has_the_networks_own_gradient(side, width):
     own = network(x.requires_grad_())
     (expected,) = torch.autograd.grad(log_odds_of_error(own, y).sum(), x)
     tolerance = 0.3 if victim.reduced else 0.02
-    assert victim.folded and torch.allclose(logits, own, atol=tolerance / 10)
+    assert victim.stand_in is not network and torch.allclose(logits, own, atol=tolerance / 10)
     assert (gradient - expected).norm() < tolerance * expected.norm()
 
 
