@@ -38,7 +38,7 @@ def adapt(spec: object) -> Classifier | None:
     if is_torch_module(found):
         from fairbench.classifiers import own_torch
 
-        return own_torch.adapt(found)
+        return own_torch.adapt(spec, found)
     if hasattr(found, "fit") and hasattr(found, "predict"):
         estimator = unfitted_copy(instantiate(found))
         kind = getattr(_tags(estimator), "estimator_type", None)

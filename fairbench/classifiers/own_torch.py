@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairbench.classifiers.torch_trained import TorchTrained
 from fairbench.core.errors import InputError
-from fairbench.estimators.foreign import Foreign, resolve
+from fairbench.estimators.foreign import Foreign, import_path
 
 if TYPE_CHECKING:
     from torch import nn
@@ -29,7 +29,7 @@ class OwnTorch(TorchTrained):
 
     code: Foreign
     title: str
-    import_path: str = field(default="", compare=False)
+    import_path: str = field(compare=False)
 
     @property
     def label(self) -> str:
@@ -48,12 +48,13 @@ class OwnTorch(TorchTrained):
         return module
 
 
-def adapt(found: Any) -> OwnTorch:
+def adapt(spec: object, found: Any) -> OwnTorch:
     kind = found if isinstance(found, type) else type(found)
+    path = import_path(spec, kind, has_defaults=found is kind)
     if found is not kind:
         # A copy, so that training the object further does not change a run that is under way.
         code = Foreign(copy.deepcopy(found).cpu())
-        return OwnTorch(code=code, title=f"{kind.__name__}-{code.digest[:6]}")
+        return OwnTorch(code=code, title=f"{kind.__name__}-{code.digest[:6]}", import_path=path)
     for argument in list(inspect.signature(kind.__init__).parameters.values())[1:]:
         gathers = argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
         if argument.default is argument.empty and not gathers and argument.name not in _OFFERED:
@@ -61,12 +62,4 @@ def adapt(found: Any) -> OwnTorch:
                 f"Cannot make {kind.__name__}: {argument.name!r} has no default. fairbench can "
                 f"give only {', '.join(_OFFERED)}."
             )
-    return OwnTorch(code=Foreign(kind), title=kind.__name__, import_path=_import_path(kind))
-
-
-def _import_path(kind: type) -> str:
-    path = f"{kind.__module__}:{kind.__qualname__}"
-    try:
-        return path if kind.__module__ != "__main__" and resolve(path) is kind else ""
-    except InputError:
-        return ""
+    return OwnTorch(code=Foreign(kind), title=kind.__name__, import_path=path)

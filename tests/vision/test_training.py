@@ -12,6 +12,7 @@ from torch import nn
 
 import fairbench
 from fairbench import InputError
+from fairbench.classifiers import CLASSIFIERS
 from fairbench.classifiers.resnet18 import ResNet18
 from fairbench.core.components import FitContext
 from fairbench.core.draws import Draw
@@ -239,3 +240,10 @@ def test_a_users_object_is_left_untrained_and_a_misfit_says_why():
     module.append(nn.Linear(3, 10))
     assert fairbench.run("custom", dataset="digits", **options).records[0].measured
     assert torch.equal(before, module[1].weight)
+
+
+def test_a_users_module_keeps_the_path_that_names_it(monkeypatch):
+    monkeypatch.setattr(nn, "my_network", nn.Linear(3, 2), raising=False)
+    assert CLASSIFIERS.get("torch.nn:my_network").import_path == "torch.nn:my_network"
+    assert CLASSIFIERS.get(nn.my_network).import_path == ""
+    assert CLASSIFIERS.get(nn.Flatten).import_path == "torch.nn.modules.flatten:Flatten"
