@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairbench.core.components import Disparity
-from fairbench.core.data import Data, Rows, Schema, Split
+from fairbench.core.data import Data, Rows, Split
 from fairbench.core.draws import Draw
 from fairbench.core.parameters import param
+from fairbench.disparities.columns import columns_named
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
@@ -33,7 +34,7 @@ class Feature(Disparity):
     def skip_reason(self, task: Task, data: Data) -> str | None:
         if data.rows.is_images:
             return "noise can be added to the features of tables only, not to images"
-        self._columns(data.rows.schema)
+        columns_named(data.rows.schema, self.noisy_features)
         return None
 
     def apply(self, split: Split, draw: Draw) -> Split:
@@ -44,15 +45,6 @@ class Feature(Disparity):
         )
         return replace(split, train=train, test=test)
 
-    def _columns(self, schema: Schema) -> list[int]:
-        from fairbench.reading.values import find_column
-
-        names, named = [column.name for column in schema.columns], self.noisy_features
-        if named is None:
-            return list(range(len(names)))
-        wanted = [named] if named in names else named.split("+")  # a name may hold a plus itself
-        return sorted({names.index(find_column(name, names, "feature")) for name in wanted})
-
     def _noisy(self, rows: Rows, train: Rows, draw: Draw, part: str) -> Rows:
         hit = np.ones(len(rows), bool)
         if self.noisy_group != "both":
@@ -61,7 +53,7 @@ class Feature(Disparity):
         kept = 1 / np.sqrt(1 + self.feature_noise**2)
         sides = [(hit & (rows.privileged == side), train.privileged == side) for side in (0, 1)]
         x = rows.x.copy()
-        for index in self._columns(rows.schema):
+        for index in columns_named(rows.schema, self.noisy_features):
             # No draw depends on a parameter, so more noise moves the same cells further.
             rng = draw.rng(f"feature/{part}/{index}")
             column, known = x[:, index], ~np.isnan(train.x[:, index])

@@ -10,9 +10,10 @@ import numpy as np
 from fairbench.core.components import Disparity, Stage
 from fairbench.core.data import Array, Data, Rows, Schema, Split
 from fairbench.core.draws import Draw
-from fairbench.core.errors import InputError, unknown
+from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
 from fairbench.disparities import masks, thesis_masks
+from fairbench.disparities.columns import column_named, columns_named
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
@@ -91,21 +92,8 @@ class Missing(Disparity):
 
     def _named_columns(self, schema: Schema) -> tuple[list[int], int | None]:
         """The columns that may be hidden, and the driver if the user named one."""
-        positions = {column.name: index for index, column in enumerate(schema.columns)}
-
-        def position(name: str) -> int:
-            if name not in positions:
-                raise unknown("feature", name, positions)
-            return positions[name]
-
-        named = self.missing_features
-        if named is None:
-            candidates = list(range(len(schema.columns)))
-        elif named in positions:  # a name may itself hold a '+'
-            candidates = [positions[named]]
-        else:
-            candidates = sorted({position(name.strip()) for name in named.split("+")})
-        return candidates, None if self.mar_driver is None else position(self.mar_driver)
+        driver = None if self.mar_driver is None else column_named(schema, self.mar_driver)
+        return columns_named(schema, self.missing_features), driver
 
     def _columns(self, train: Rows) -> tuple[list[int], int | None]:
         """The columns that lose values, and mar's driver, both chosen on training rows."""

@@ -127,7 +127,7 @@ def test_a_column_of_names_is_not_the_top_feature():
 
 
 def test_named_features_alone_are_hidden():
-    hidden = mask(split_of(), missing_features="noise+kind", mechanism="mar")
+    hidden = mask(split_of(), missing_features="Noise + kind", mechanism="mar")
     assert hidden.any(axis=0).tolist() == [True, False, False, True]
 
 
@@ -140,7 +140,7 @@ def run(**options):
     ("options", "message"),
     [
         ({"missing_features": "x3"}, "Unknown feature 'x3'"),
-        ({"mechanism": "mar", "mar_driver": "X1"}, "Did you mean 'x1'"),
+        ({"mechanism": "mar", "mar_driver": "xx1"}, "Did you mean 'x1'"),
         ({"rate_unprivileged": 1.2}, "between 0 and 1"),
     ],
 )
