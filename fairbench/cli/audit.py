@@ -23,6 +23,7 @@ def _audit(
     if fail_above is not None and not 0 <= fail_above <= 1:
         raise InputError(f"fail_above is a fraction: 0.05 is 5 points. {fail_above:g} is not one.")
     if out:
+        out = os.path.expanduser(out)
         _check_out(Path(out), Path(file))
     from fairbench.audit import audit
 
@@ -49,7 +50,8 @@ def _audit(
 def _check_out(out: Path, file: Path) -> None:
     if out.suffix.casefold() not in (".html", ".htm") or out.resolve() == file.resolve():
         raise InputError(f"out must name an .html file, not {out}.")
-    if out.is_dir() or not os.access(out if out.exists() else out.parent, os.W_OK):
+    writable = out.parent.is_dir() and os.access(out if out.exists() else out.parent, os.W_OK)
+    if out.is_dir() or not writable:
         raise InputError(f"Cannot write {out}: its folder is missing or read-only.")
 
 

@@ -75,6 +75,7 @@ def test_names_stay_text_in_the_page_and_the_store(table, audited, store):
         (["--target=aproved"], "Did you mean 'approved'"),
         (["--fail-above=5"], "0.05 is 5 points"),
         (["--out=absent/r.html"], "Cannot write"),
+        ([f"--out={__file__}/r.html"], "Cannot write"),
         (["--out=loans.csv"], "must name an .html file"),
     ],
 )
