@@ -139,12 +139,8 @@ def _by_group(everyone: Predictions) -> dict[str, Contrast]:
     contrasts: dict[str, Contrast] = {}
     for group in others if len(others) > 1 else ():
         members = everyone.group == group
-        if (
-            np.bincount(
-                np.isin(everyone.y_true[members], everyone.schema.favorable), minlength=2
-            ).min()
-            >= _FEWEST_IN_CELL
-        ):
+        favorable = np.isin(everyone.y_true[members], everyone.schema.favorable)
+        if np.bincount(favorable, minlength=2).min() >= _FEWEST_IN_CELL:
             tally = Tally([_among(everyone, everyone.privileged | members)])
             contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
     return contrasts

@@ -93,9 +93,7 @@ class Fingerprint:
         elif isinstance(value, np.ndarray):
             yield str(value.dtype), value.shape
             yield value.tolist() if value.dtype.hasobject else _sha(value.tobytes())
-        elif any(base.__module__ == "torch" for base in type(value).__mro__) and hasattr(
-            value, "numpy"
-        ):
+        elif _is_tensor(value):
             yield str(value.dtype), value.detach().cpu().double().numpy()
         else:
             yield type(value), getattr(value, "__wrapped__", None), getattr(value, "__func__", None)
@@ -137,6 +135,11 @@ class Fingerprint:
             self._files.add(spec.origin)
             for folder in spec.submodule_search_locations or ():
                 self._files.update(map(str, Path(folder).rglob("*.py")))
+
+
+def _is_tensor(value: object) -> bool:
+    from_torch = any(base.__module__ == "torch" for base in type(value).__mro__)
+    return from_torch and hasattr(value, "numpy")
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

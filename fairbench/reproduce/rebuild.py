@@ -34,19 +34,13 @@ def rebuild(table: Table, session: Session, scale: str = "laptop") -> list[Judge
     for run in table.runs:
         sources = {cell.source.source for cell in table.cells if _holds(run, cell.source.run)}
         outcomes.append(_outcome(table, run, scale, session if sources - {"data"} else None))
-    return [
-        _judge(
-            table.number,
-            cell,
-            [
-                o
-                for run, o in zip(table.runs, outcomes, strict=True)
-                if _holds(run, cell.source.run)
-            ],
-            left_out=f"It needs a scale above {scale}." if scale in table.reduced else None,
-        )
-        for cell in table.cells
-    ]
+    left_out = f"It needs a scale above {scale}." if scale in table.reduced else None
+
+    def outcomes_of(cell: Cell) -> list[_Outcome]:
+        pairs = zip(table.runs, outcomes, strict=True)
+        return [outcome for run, outcome in pairs if _holds(run, cell.source.run)]
+
+    return [_judge(table.number, cell, outcomes_of(cell), left_out) for cell in table.cells]
 
 
 def _holds(values: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
