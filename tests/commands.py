@@ -13,11 +13,31 @@ from pathlib import Path
 
 import psutil
 import requests
+from click.testing import CliRunner
+
+import fairbench
+from fairbench.cli import main
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 FAIRBENCH = [sys.executable, "-m", "fairbench"]
 SMALL = ["missing_values", "--dataset", "pima", "--handler", "mean,drop", "--classifier", "nb"]
+
+
+def untracked(study, **options):
+    """A study's results, computed in this process and stored nowhere."""
+    return fairbench.run(study, **{"track": False, "jobs": 1, "progress": False} | options)
+
+
+def studied(results):
+    return [record for record in results.records if not record.is_control]
+
+
+def invoke(*arguments, code=0):
+    """A command in this process, which must exit with `code`; None allows any."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert code in (None, result.exit_code), result.output
+    return result
 
 
 def environment(**more):

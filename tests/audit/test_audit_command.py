@@ -3,9 +3,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
-
-from fairbench.cli import main
+from commands import invoke
 
 ROLES = ["--target=approved", "--favorable=yes", "--group=sex", "--privileged=m"]
 QUICK = ["--jobs=1", "--stress=false"]
@@ -20,7 +18,7 @@ def unfair(table, tmp_path):
 
 
 def command(*arguments):
-    return CliRunner().invoke(main, ["audit", *map(str, arguments)], catch_exceptions=False)
+    return invoke("audit", *arguments, code=None)
 
 
 def test_json_the_page_and_the_gate_agree(unfair, tmp_path):

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from commands import studied, untracked
 from sklearn.naive_bayes import GaussianNB
 
-import fairbench
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.planning.plan import make_plan
 from fairbench.reports.figures.feature_disparity import draw
@@ -23,13 +23,9 @@ SMALL = {"n_rows": 600, "alpha": 0.4, "repeats": 2, "classifier": "nb"}
 
 
 def run(**options):
-    results = fairbench.run("feature_disparity", **{"jobs": 1, "track": False} | options)
+    results = untracked("feature_disparity", **options)
     assert [record.reason for record in results.records if not record.measured] == []
     return results
-
-
-def studied(results):
-    return [record for record in results.records if not record.is_control]
 
 
 def planned(**options):

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from commands import untracked
 
-import fairbench
 from fairbench.core.data import Column, Rows, Schema, Split
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
@@ -65,7 +65,7 @@ def test_fresh_rows_are_new_people_and_a_fixed_test_set_is_the_same_people():
 )
 def test_bad_settings_are_refused_before_any_work(options, cause):
     with pytest.raises(InputError, match=cause):
-        fairbench.run("feature_disparity", jobs=1, track=False, **options)
+        untracked("feature_disparity", **options)
 
 
 @pytest.fixture

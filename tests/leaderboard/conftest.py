@@ -1,6 +1,5 @@
 import pytest
-
-import fairbench
+from commands import untracked
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +11,7 @@ def run():
         usual = {"dataset": "pima", "classifier": "nb", "repeats": 4, "consistency_neighbors": 0}
         key = repr((study, options))
         if key not in done:
-            done[key] = fairbench.run(study, track=False, jobs=1, progress=False, **usual | options)
+            done[key] = untracked(study, **usual | options)
         return list(done[key].records)
 
     return records

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from click.testing import CliRunner
+from commands import invoke
 from mlflow import MlflowClient
 
 import fairbench
-from fairbench.cli import main
 from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.rerun import suite
 from fairbench.suite import plan_run, read_suite
@@ -38,12 +37,6 @@ def own_module(store, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     yield Path(shutil.copy(EXAMPLE, "my_methods.py"))
     sys.modules.pop("my_methods", None)
-
-
-def invoke(*arguments, code=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result
 
 
 def rows(*arguments):

@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from commands import untracked
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -133,7 +134,7 @@ def test_named_features_alone_are_hidden():
 
 def run(**options):
     options = {"dataset": "synthetic_correlated", "handler": "mean", "classifier": "nb", **options}
-    return fairbench.run("missing_values", track=False, jobs=1, **options)
+    return untracked("missing_values", **options)
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from commands import studied, untracked
 from matplotlib.image import imread
 
-import fairbench
 from fairbench.planning.plan import make_plan
 from fairbench.reports.figures.missing_values import draw
 from fairbench.reports.figures.style import render
@@ -13,11 +13,7 @@ from fairbench.reports.figures.style import render
 
 def run(dataset="synthetic_correlated", **options):
     options = {"classifier": "nb", "consistency_neighbors": 0, **options}
-    return fairbench.run("missing_values", dataset=dataset, track=False, jobs=1, **options)
-
-
-def tasks(results):
-    return [record for record in results.records if not record.is_control]
+    return untracked("missing_values", dataset=dataset, **options)
 
 
 def controls(**options):
@@ -40,7 +36,7 @@ def test_a_control_runs_once_and_keeps_handlers_that_do_not_repair():
 
 
 def test_equal_rates_induce_exactly_nothing_against_their_own_control():
-    (record,) = tasks(
+    (record,) = studied(
         run("german", handler="mean", rate_privileged=0.3, rate_unprivileged=0.3, repeats=2,
             control="equal_rates")
     )  # fmt: skip
@@ -76,7 +72,7 @@ def both_controls():
 def test_the_two_causes_add_up_and_the_disparity_is_blamed(both_controls):
     by_key = {record.key: record for record in both_controls.records}
     for handler in ("drop", "mean"):
-        total, part = (each for each in tasks(both_controls) if each.params["handler"] == handler)
+        total, part = (each for each in studied(both_controls) if each.params["handler"] == handler)
         even = by_key[part.control_key]
         assert total.metrics["induced/fpr"] == pytest.approx(
             part.metrics["induced/fpr"] + even.metrics["induced/fpr"]
@@ -117,7 +113,7 @@ def test_shifts_and_turnover_equal_a_count_by_pandas():
 
 def test_imputation_error_of_the_mean_has_its_closed_form(both_controls):
     drop, mean = (
-        each.metrics for each in tasks(both_controls) if each.params["control"] == "complete"
+        each.metrics for each in studied(both_controls) if each.params["control"] == "complete"
     )
     assert not any(name.startswith("imputation/") for name in drop)
     # x2 averages 4 and 7 in the two groups, which hold 3/4 and 1/4 of the observed values.
@@ -139,7 +135,7 @@ def test_imputation_error_counts_categories_and_only_cells_with_a_known_truth():
             "y": rng.integers(2, size=6000),
         }
     )
-    (record,) = tasks(
+    (record,) = studied(
         run(frame, target="y", favorable=1, group="g", privileged="p", handler="mean", repeats=2,
             test_missing=True, rate_unprivileged=1, categorical=["kind"])
     )  # fmt: skip

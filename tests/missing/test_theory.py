@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from commands import untracked
 from scipy import integrate, stats
 from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
@@ -79,10 +80,10 @@ def test_gaps_of_a_linear_boundary_are_normal_tails():
 
 @pytest.mark.parametrize("strategy", ["top_feature", "any_feature"])
 def test_runs_log_predictions_that_the_measurements_meet(strategy):
-    results = fairbench.run(
+    results = untracked(
         "missing_values", dataset="synthetic_correlated", handler="drop,mean", classifier="nb",
         strategy=strategy, privileged_share=0.6, base_rate=0.4, rate_unprivileged=0.7,
-        n_rows=200_000, test_share=0.5, repeats=2, consistency_neighbors=0, track=False, jobs=1,
+        n_rows=200_000, test_share=0.5, repeats=2, consistency_neighbors=0,
     )  # fmt: skip
     for record in results.records:
         predicted = {k[7:]: v for k, v in record.metrics.items() if k.startswith("theory/")}
@@ -96,9 +97,9 @@ def test_runs_log_predictions_that_the_measurements_meet(strategy):
 
 
 def test_nothing_is_predicted_where_the_closed_forms_do_not_apply():
-    results = fairbench.run(
+    results = untracked(
         "missing_values", dataset="synthetic_correlated", handler="mean,median", classifier="nb",
-        mechanism="mcar,mnar", n_rows=200, repeats=1, track=False, jobs=1,
+        mechanism="mcar,mnar", n_rows=200, repeats=1,
     )  # fmt: skip
     predicted = results.frame.dropna(subset="theory/gap/fpr").query("not is_control")
     assert predicted[["handler", "mechanism"]].values.tolist() == [["mean", "mcar"]]

@@ -3,17 +3,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from commands import invoke, untracked
 
-import fairbench
-from fairbench.cli import main
 from fairbench.planning.plan import make_plan
 from fairbench.reports.figures.label_noise import draw
 from fairbench.studies.noise_curves import read_curve
 
 
 def run(**options):
-    results = fairbench.run("label_noise", track=False, jobs=1, progress=False, **options)
+    results = untracked("label_noise", **options)
     assert not results.failed, [record.reason for record in results.records]
     return results
 
@@ -137,8 +135,7 @@ def test_resnet_sweeps_start_from_scratch_and_log_errors_across_epochs():
 
 def test_the_command_logs_its_figures(store, tmp_path):
     arguments = "run label_noise --scale smoke --width 12,100,400 --per-group false --jobs 1"
-    done = CliRunner().invoke(main, [*arguments.split(), "--format", "json"])
-    assert done.exit_code == 0, done.output
+    done = invoke(*arguments.split(), "--format", "json")
     runs = json.loads(done.stdout)
     assert [run["is_control"] for run in runs] == [run["params"]["noise"] == 0 for run in runs]
     assert sum("induced/accuracy" in run["metrics"] for run in runs) == 3

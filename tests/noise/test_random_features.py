@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from commands import untracked
 from sklearn.linear_model import Ridge
 
-import fairbench
 from fairbench.classifiers.random_features import RandomFeatures
 from fairbench.core.components import FitContext
 from fairbench.core.data import Column, Rows, Schema
@@ -51,7 +51,5 @@ def test_a_wider_model_has_a_narrower_ones_features():
 
 
 def test_a_matrix_past_the_limit_is_skipped_with_its_reason():
-    results = fairbench.run(
-        "custom", dataset="adult", classifier="random_features", width=50_000, track=False, jobs=1
-    )
+    results = untracked("custom", dataset="adult", classifier="random_features", width=50_000)
     assert "lower width or train_rows" in results.records[0].reason

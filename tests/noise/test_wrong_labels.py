@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from commands import untracked
 
 import fairbench
 from fairbench.core.data import Column, Rows, Schema, Split
@@ -62,4 +63,4 @@ def test_a_higher_rate_keeps_the_mistakes_of_a_lower_one():
 )
 def test_bad_rates_by_group_are_refused_before_any_work(rates, message):
     with pytest.raises(fairbench.InputError, match=message):
-        fairbench.run("label_noise", noise_by_group=rates, track=False, jobs=1)
+        untracked("label_noise", noise_by_group=rates)

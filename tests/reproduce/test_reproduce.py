@@ -5,19 +5,18 @@ from pathlib import Path
 
 import pytest
 import yaml
-from click.testing import CliRunner
+from commands import invoke
 
-from fairbench.cli import main
 from fairbench.reproduce.tables import LABELS, choose_tables
 from fairbench.reproduce.verdicts import verdict
 
 
-def invoke(*arguments):
-    return CliRunner().invoke(main, ["reproduce", "--jobs", "1", *map(str, arguments)])
+def reproduce(*arguments):
+    return invoke("reproduce", "--jobs", "1", *arguments, code=None)
 
 
 def cells(*arguments):
-    result = invoke(*arguments, "--track", "false", "--format", "json")
+    result = reproduce(*arguments, "--track", "false", "--format", "json")
     assert result.exit_code == 0, result.output
     return json.loads(result.stdout)
 
@@ -140,10 +139,10 @@ def test_factors_and_absolute_values_carry_over_to_intervals(tmp_path):
 
 def test_cells_are_tracked_and_read_back_from_the_store(store, tmp_path):
     path = suite(tmp_path)
-    first, again = (json.loads(invoke(path, "--format", "json").stdout) for _ in range(2))
+    first, again = (json.loads(reproduce(path, "--format", "json").stdout) for _ in range(2))
     assert first == again
     assert first[0]["run_id"]
-    text = invoke(path).stdout
+    text = reproduce(path).stdout
     assert f"{first[0]['ours']:.2f}" in text
     assert "(1) A reason." in text
     assert max(map(len, text.splitlines())) <= 100
@@ -153,7 +152,7 @@ def test_a_failed_task_gives_exit_1_and_no_verdict(tmp_path):
     run = {"study": "missing_values", "dataset": "synthetic_correlated", "classifier": "nb"}
     run |= {"handler": "drop", "rate_privileged": 1, "rate_unprivileged": 1, "n_rows": 100}
     labels = {"*": {"task": {"handler": "drop"}, "metric": "gap/fpr"}}
-    result = invoke(suite(tmp_path, runs=[run], labels=labels), "--track", "false")
+    result = reproduce(suite(tmp_path, runs=[run], labels=labels), "--track", "false")
     assert result.exit_code == 1
     assert "2 not comparable" in result.stdout
 
@@ -169,13 +168,13 @@ def test_a_failed_task_gives_exit_1_and_no_verdict(tmp_path):
     ],
 )
 def test_a_faulty_suite_is_refused(tmp_path, changes, message):
-    result = invoke(suite(tmp_path, **changes), "--track", "false")
+    result = reproduce(suite(tmp_path, **changes), "--track", "false")
     assert result.exit_code == 2
     assert message in result.stderr
 
 
 def test_an_unknown_table_lists_the_known_ones():
-    result = invoke("4.9")
+    result = reproduce("4.9")
     assert result.exit_code == 2
     assert "Unknown table '4.9'" in result.stderr
     assert "4.8" in result.stderr

@@ -3,6 +3,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from commands import untracked
 
 import fairbench
 from fairbench.classifiers.standard import Tree
@@ -103,7 +104,7 @@ def test_a_failed_trial_does_not_end_the_search():
         assert (trial.validation.status == "failed") == (trial.params["tree_min_leaf"] > 20)
     assert "MemoryError: too big" in repr(tuning)
     assert tuning.command is None
-    (rerun,) = fairbench.run("custom", track=False, jobs=1, **tuning.options).records
+    (rerun,) = untracked("custom", **tuning.options).records
     assert rerun.metrics["accuracy"] == tuning.recommended.test.metrics["accuracy"]
 
 

@@ -6,19 +6,16 @@ import sys
 import time
 from contextlib import closing
 
-from click.testing import CliRunner
+from commands import invoke
 from mlflow import MlflowClient
 
-from fairbench.cli import main
 from fairbench.datasets.german import German
 
 SEARCH = ["tune", "complexity", "--dataset", "german", "--trials", "17", "--format", "json"]
 
 
 def command(*arguments):
-    done = CliRunner().invoke(main, arguments)
-    assert done.exit_code == 0, done.output
-    return json.loads(done.stdout)
+    return json.loads(invoke(*arguments).stdout)
 
 
 def outcome(found):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 import torch
 import torchvision
+from commands import untracked
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-import fairbench
 from fairbench import InputError
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.classifiers.resnet18 import ResNet18
@@ -219,9 +219,9 @@ class Perceptron(nn.Sequential):
 
 @pytest.mark.parametrize("dataset", ["digits", "german"])
 def test_a_users_class_is_trained_defended_and_attacked(dataset):
-    results = fairbench.run(
+    results = untracked(
         "adversarial", dataset=dataset, classifier=Perceptron, handler="madry", attack="pgd",
-        epochs=5, learning_rate=0.02, train_steps=2, repeats=1, track=False, jobs=1,
+        epochs=5, learning_rate=0.02, train_steps=2, repeats=1,
     )  # fmt: skip
     ordinary, defended = (record.metrics for record in results.records)
     assert ordinary["accuracy"] < ordinary["clean/accuracy"] > 0.7
@@ -232,13 +232,13 @@ def test_a_users_class_is_trained_defended_and_attacked(dataset):
 def test_a_users_object_is_left_untrained_and_a_misfit_says_why():
     module = Perceptron(64, 3)
     before = module[1].weight.clone()
-    options = {"classifier": module, "epochs": 1, "track": False, "jobs": 1}
-    (record,) = fairbench.run("custom", dataset="digits", **options).records
+    options = {"classifier": module, "epochs": 1}
+    (record,) = untracked("custom", dataset="digits", **options).records
     assert "gives 3 logits, but there are 10 classes" in record.reason
-    (record,) = fairbench.run("custom", dataset="german", repeats=1, **options).records
+    (record,) = untracked("custom", dataset="german", repeats=1, **options).records
     assert "cannot take encoded rows of shape" in record.reason
     module.append(nn.Linear(3, 10))
-    assert fairbench.run("custom", dataset="digits", **options).records[0].measured
+    assert untracked("custom", dataset="digits", **options).records[0].measured
     assert torch.equal(before, module[1].weight)
 
 
