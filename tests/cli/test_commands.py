@@ -4,14 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
-from commands import SMALL, numbers, stored_runs
-
-from fairbench.cli import main
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
+from commands import SMALL, invoke, numbers, stored_runs
 
 
 def test_the_table_fits_100_columns_and_progress_goes_to_stderr(store):
@@ -27,7 +20,6 @@ def test_the_table_fits_100_columns_and_progress_goes_to_stderr(store):
         "--jobs",
         "1",
     )
-    assert result.exit_code == 0
     assert max(map(len, result.stdout.splitlines())) <= 100
     assert "told from noise" in " ".join(result.stdout.split())
     assert "left" in result.stderr
@@ -81,8 +73,8 @@ def test_bad_input_gets_one_line_and_exit_2_before_any_work(
     arguments, message, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    result = invoke(*arguments)
-    assert (result.exit_code, result.stdout) == (2, "")
+    result = invoke(*arguments, code=2)
+    assert result.stdout == ""
     assert result.stderr.count("\n") == 1
     assert message in result.stderr
     assert not list(tmp_path.iterdir())
@@ -95,8 +87,7 @@ def test_an_unwritable_store_is_refused_before_any_work(uri, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     Path("file").write_text("a file of the user's")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
-    result = invoke("run", *SMALL)
-    assert result.exit_code == 2
+    result = invoke("run", *SMALL, code=2)
     assert result.stderr.startswith("Error: Cannot write to the store")
     assert result.stderr.count("\n") == 1
     assert Path("file").read_text() == "a file of the user's"
@@ -104,7 +95,7 @@ def test_an_unwritable_store_is_refused_before_any_work(uri, tmp_path, monkeypat
 
 def test_an_unwritable_artifact_folder_is_refused_before_any_work(store):
     Path("mlruns").write_text("")
-    assert invoke("run", *SMALL).exit_code == 2
+    invoke("run", *SMALL, code=2)
     assert not stored_runs("mlflow.db")
 
 
