@@ -5,8 +5,10 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from fairbench.core.options import flag
 from fairbench.leaderboard import rerun
 from fairbench.leaderboard.facts import built_in
+from fairbench.leaderboard.outputs import BUNDLE_TITLE
 from fairbench.leaderboard.per_repeat import per_repeat
 from fairbench.leaderboard.question import Question
 from fairbench.leaderboard.runs import Run
@@ -14,7 +16,7 @@ from fairbench.reports.text import csv_table, markdown_text
 from fairbench.tracking.provenance import library_versions
 
 _README = """\
-# Leaderboard bundle
+{title}
 
 | File | Holds |
 |---|---|
@@ -45,7 +47,7 @@ def supporting_files(runs: Sequence[Run], question: Question) -> dict[str, str]:
 
 
 def _readme(runs: Sequence[Run], again: Sequence[Run], question: Question) -> str:
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in question.options().items()]
+    options = [f"{flag(name)}={value}" for name, value in question.options().items()]
     command = " ".join(shlex.join(["fairbench", "leaderboard", *options]).splitlines())
     remarks = rerun.to_fill_in(again)
     if left_out := len(runs) - len(again):
@@ -54,7 +56,8 @@ def _readme(runs: Sequence[Run], again: Sequence[Run], question: Question) -> st
             "of a component that is no longer current."
         )
     listed = "".join(f"- {markdown_text(remark)}\n" for remark in remarks)
-    return _README.format(command=command) + f"\nBefore you run it:\n\n{listed}" * bool(listed)
+    readme = _README.format(title=BUNDLE_TITLE, command=command)
+    return readme + f"\nBefore you run it:\n\n{listed}" * bool(listed)
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, object]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from fairbench.core.wording import points
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.captions import listed
 from fairbench.leaderboard.facts import KINDS, MARKS, assignments, declared
 from fairbench.leaderboard.tables import Table
-from fairbench.reports.text import points
 
 _IN_WORDS = ("protocol", "repeats", "seed", "target", "favorable", "group", "privileged")
 _NO_EFFECT_ON_GAPS = ("consistency_neighbors",)
@@ -94,7 +94,7 @@ def _against_majority(table: Table) -> list[str]:
     majority, gap = (table.entries[0].mean(f"majority/{n}") for n in ("accuracy", "gap/accuracy"))
     if majority is None:
         return []
-    accuracy = f"{table.measure.prefix}accuracy"
+    accuracy = table.measure.accuracy
     worse = [entry.name for entry in table.entries if (entry.mean(accuracy) or 0) <= majority]
     who = "every method" if len(worse) == len(table.entries) else listed(worse)
     return [

@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from commands import untracked
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -127,20 +128,20 @@ def test_a_column_of_names_is_not_the_top_feature():
 
 
 def test_named_features_alone_are_hidden():
-    hidden = mask(split_of(), missing_features="noise+kind", mechanism="mar")
+    hidden = mask(split_of(), missing_features="Noise + kind", mechanism="mar")
     assert hidden.any(axis=0).tolist() == [True, False, False, True]
 
 
 def run(**options):
     options = {"dataset": "synthetic_correlated", "handler": "mean", "classifier": "nb", **options}
-    return fairbench.run("missing_values", track=False, jobs=1, **options)
+    return untracked("missing_values", **options)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"missing_features": "x3"}, "Unknown feature 'x3'"),
-        ({"mechanism": "mar", "mar_driver": "X1"}, "Did you mean 'x1'"),
+        ({"mechanism": "mar", "mar_driver": "xx1"}, "Did you mean 'x1'"),
         ({"rate_unprivileged": 1.2}, "between 0 and 1"),
     ],
 )

@@ -3,17 +3,15 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from commands import invoke, untracked
 
-import fairbench
-from fairbench.cli import main
 from fairbench.planning.plan import make_plan
 from fairbench.reports.figures.label_noise import draw
 from fairbench.studies.noise_curves import read_curve
 
 
 def run(**options):
-    results = fairbench.run("label_noise", track=False, jobs=1, progress=False, **options)
+    results = untracked("label_noise", **options)
     assert not results.failed, [record.reason for record in results.records]
     return results
 
@@ -137,10 +135,17 @@ def test_resnet_sweeps_start_from_scratch_and_log_errors_across_epochs():
 
 def test_the_command_logs_its_figures(store, tmp_path):
     arguments = "run label_noise --scale smoke --width 12,100,400 --per-group false --jobs 1"
-    done = CliRunner().invoke(main, [*arguments.split(), "--format", "json"])
-    assert done.exit_code == 0, done.output
+    done = invoke(*arguments.split(), "--format", "json")
     runs = json.loads(done.stdout)
     assert [run["is_control"] for run in runs] == [run["params"]["noise"] == 0 for run in runs]
     assert sum("induced/accuracy" in run["metrics"] for run in runs) == 3
     figures = {path.stem for path in tmp_path.rglob("*.png")}
     assert figures >= {"errors", "rates", "gaps", "complexity"}
+
+
+@pytest.mark.parametrize(
+    ("rates", "noises"), [(np.array([0.1, 0.3]), {0}), ("None", {0, 0.2}), ([None], {0, 0.2})]
+)
+def test_only_a_groups_own_rate_replaces_the_grid_of_noise(rates, noises):
+    plan = make_plan("label_noise", {"scale": "smoke", "noise_privileged": rates})
+    assert {planned.task.disparity.noise for planned in plan.runs.values()} == noises
