@@ -6,6 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from sklearn.neural_network import MLPClassifier
+
 from fairbench.classifiers.standard import NaiveBayes
 
 
@@ -63,3 +65,10 @@ class Slow(NaiveBayes):
     def fit(self, train, context):
         time.sleep(0.1)
         return super().fit(train, context)
+
+
+class InterruptedPerceptron(MLPClassifier):
+    """Ctrl-C comes in its first epoch."""
+
+    def _backprop(self, *arguments):
+        signal.raise_signal(signal.SIGINT)

@@ -14,8 +14,6 @@ import warnings
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 
-import fancyimpute.soft_impute
-import fancyimpute.solver
 import mlflow
 import numpy as np
 import pandas as pd
@@ -23,6 +21,7 @@ from aif360.algorithms.inprocessing import PrejudiceRemover
 from aif360.datasets import BinaryLabelDataset
 from fairlearn import metrics
 from fairlearn.reductions import DemographicParity, ExponentiatedGradient
+from old_libraries import fancyimpute
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -31,7 +30,6 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils import check_array
 
 from fairbench.core.data import Split
 from fairbench.handlers import HANDLERS
@@ -48,7 +46,7 @@ IMPUTERS = {
     "mean": SimpleImputer,
     "mice": IterativeImputer,
     "knn": lambda: KNNImputer(n_neighbors=1),
-    "softimpute": lambda: fancyimpute.SoftImpute(verbose=False),
+    "softimpute": lambda: fancyimpute().SoftImpute(verbose=False),
 }
 seconds = Counter()
 
@@ -108,8 +106,6 @@ def splits(plan):
 
 
 def main(options):
-    for module in (fancyimpute.solver, fancyimpute.soft_impute):  # it predates scikit-learn 1.8
-        module.check_array = lambda x, **_: check_array(x, ensure_all_finite=False)
     plan = make_plan("missing_values", options)
     grid = [run.task.params() for run in plan.runs.values()]
     rates, rows = defaultdict(list), defaultdict(list)

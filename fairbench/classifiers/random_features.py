@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairbench.classifiers.tabular import ProbabilityModel, TableClassifier, softmax
+from fairbench.classifiers.tabular import MostProbable, TableClassifier, softmax
 from fairbench.core.components import FitContext, Model
 from fairbench.core.data import Array, Data, Rows
 from fairbench.core.draws import Draw
@@ -23,30 +24,37 @@ _CELLS_AT_ONCE = 1_000_000
 _LONGEST_SIDE = 16  # pixels
 
 
-class RandomFeaturesModel(ProbabilityModel):
+class RandomFeaturesModel(MostProbable):
     """Fits one-hot labels. With next to no ridge, it is the fit of least norm."""
 
-    def __init__(self, train: Rows, width: int, ridge: float, rng: np.random.Generator) -> None:
-        super().__init__(np.unique(train.y), lambda rows: softmax(self.outputs(rows.x)))
+    def __init__(self, train: Rows, width: int, ridge: float, draw: Draw) -> None:
+        self.classes = np.unique(train.y)
         self._encode = _pixels(train.x) if train.is_images else Inputs(train, standardize=True)
         encoded = self._encode(train.x)
         length = np.sqrt((encoded.power(2) if hasattr(encoded, "power") else encoded**2).sum())
         # One row for each feature, so a wider model has a narrower one's features and more.
-        drawn = rng.standard_normal((width, encoded.shape[1] + 1)) / np.sqrt(width)
+        count = width * (encoded.shape[1] + 1)
+        drawn = _normals(draw, 1 << count.bit_length())[:count].reshape(width, -1) / np.sqrt(width)
         self._bias = drawn[:, 0]
         self._directions = np.ascontiguousarray(drawn[:, 1:].T) * len(train) ** 0.5 / (length or 1)
 
         targets = (train.y[:, None] == self.classes).astype(float)
         self._base_rates = np.average(targets, axis=0, weights=train.weight)
-        features, targets = self.features(train.x), targets - self._base_rates
+        features, targets = self._activate(encoded), targets - self._base_rates
         if train.weight is not None:
             root = np.sqrt(train.weight / train.weight.mean())[:, None]
             features *= root
             targets *= root
         self._weights = _ridge_fit(features, targets, ridge)
 
+    def probabilities(self, rows: Rows) -> Array:
+        return softmax(self.outputs(rows.x))
+
     def features(self, x: Array) -> Array:
-        features: Array = self._encode(x) @ self._directions
+        return self._activate(self._encode(x))
+
+    def _activate(self, encoded: Any) -> Array:
+        features: Array = encoded @ self._directions
         features += self._bias
         return np.maximum(features, 0, out=features)
 
@@ -54,6 +62,12 @@ class RandomFeaturesModel(ProbabilityModel):
         step = max(_CELLS_AT_ONCE // len(self._bias), 1)
         parts = [self.features(x[at : at + step]) @ self._weights for at in range(0, len(x), step)]
         return np.concatenate(parts) + self._base_rates
+
+
+@lru_cache(maxsize=1)
+def _normals(draw: Draw, count: int) -> Array:
+    """A repeat's fits come in a row, and all start from the same numbers."""
+    return draw.rng("classifier").standard_normal(count)
 
 
 def _ridge_fit(features: Array, targets: Array, ridge: float) -> Array:
@@ -118,4 +132,4 @@ class RandomFeatures(TableClassifier):
         return self.learn(train, context.draw) if train.is_images else super().fit(train, context)
 
     def learn(self, train: Rows, draw: Draw) -> RandomFeaturesModel:
-        return RandomFeaturesModel(train, self.width, self.ridge, draw.rng("classifier"))
+        return RandomFeaturesModel(train, self.width, self.ridge, draw)

@@ -234,20 +234,19 @@ class Network(TableClassifier):
         from fairbench.estimators.network import train_network
 
         inputs = Inputs(train, standardize=self.standardize)
-        network = train_network(
+        layers = train_network(
             inputs(train.x),
             train.y,
             train.weight,
+            [int(size) for size in self.nn_layers.split("-")],
+            activation=self.nn_activation,
             solver=self.nn_solver,
             penalty=min(len(train) / 40, 10) if self.nn_penalty is None else self.nn_penalty,
-            hidden_layer_sizes=[int(size) for size in self.nn_layers.split("-")],
-            activation=self.nn_activation,
             max_iter=self.nn_max_iter,
-            random_state=draw.integer("classifier") if self.nn_seed is None else self.nn_seed,
+            seed=draw.integer("classifier") if self.nn_seed is None else self.nn_seed,
         )
-        layers = list(zip(network.coefs_, network.intercepts_, strict=True))
         return LayeredModel(
-            network.classes_, len(train.schema.classes), inputs, layers, self.nn_activation
+            np.unique(train.y), len(train.schema.classes), inputs, layers, self.nn_activation
         )
 
 

@@ -22,12 +22,14 @@ from fairbench.estimators.shared import (
 )
 
 
-class ProbabilityModel(Model):
-    """Answers with the most probable class. `probabilities` has a column for each of `classes`."""
+class MostProbable(Model):
+    """Answers with the most probable class."""
 
-    def __init__(self, classes: Array, probabilities: Callable[[Rows], Array]) -> None:
-        self.classes = classes
-        self.probabilities = probabilities
+    classes: Array
+
+    def probabilities(self, rows: Rows) -> Array:
+        """A column for each of `classes`."""
+        raise NotImplementedError
 
     def predict(self, rows: Rows) -> Answers:
         with trusted_input():
@@ -37,7 +39,16 @@ class ProbabilityModel(Model):
         return Answers(self.classes[probabilities.argmax(axis=1)], score)
 
 
-class LayeredModel(ProbabilityModel):
+class ProbabilityModel(MostProbable):
+    def __init__(self, classes: Array, probabilities: Callable[[Rows], Array]) -> None:
+        self.classes = classes
+        self._probabilities = probabilities
+
+    def probabilities(self, rows: Rows) -> Array:
+        return self._probabilities(rows)
+
+
+class LayeredModel(MostProbable):
     """A linear model or a network, open to gradient attacks."""
 
     def __init__(
@@ -48,14 +59,14 @@ class LayeredModel(ProbabilityModel):
         layers: list[tuple[Array, Array]],
         activation: str = "identity",
     ) -> None:
-        super().__init__(classes, self._forward)
+        self.classes = classes
         self.encoder = inputs.encoder
         self.activation = activation  # between layers: "relu", "tanh" or "identity"
         self._n_classes = n_classes
         self._inputs = inputs
         self._layers = layers
 
-    def _forward(self, rows: Rows) -> Array:
+    def probabilities(self, rows: Rows) -> Array:
         values = self._inputs(rows.x)
         for weights, bias in self._layers[:-1]:
             values = values @ weights + bias

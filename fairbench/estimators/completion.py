@@ -1,14 +1,14 @@
 """Low-rank matrix completion that also serves rows that it was not fitted on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from fairbench.core.data import Array
 
-_TOLERANCE = 1e-3
+_SOFT_TOLERANCE = 1e-3
+_SVD_ROUNDS, _SVD_TOLERANCE = 200, 1e-5**0.5
 _SVD_EXTENSION_ROUNDS = 50
 
 
@@ -28,9 +28,35 @@ class Completion:
 
 
 def soft_impute(z: Array, shrinkage: float, rounds: int) -> Completion:
-    """fancyimpute's SoftImpute, with the SVD taken from the columns' cross-products.
+    """fancyimpute's SoftImpute."""
+    loss = 0.0
 
-    Complete rows add the same cross-products in every round, so only the others are visited.
+    def shrunken(values: Array, done: int) -> Array:
+        nonlocal loss
+        if not done:
+            loss = shrinkage * values[-1]
+        return 1 - loss / values[values > loss]
+
+    return _complete(z, shrunken, rounds, _SOFT_TOLERANCE)
+
+
+def iterative_svd(z: Array, rank: int) -> Completion:
+    """fancyimpute's IterativeSVD, whose rank doubles from 1 in the first rounds."""
+    rank = min(rank, min(z.shape) - 1)
+    z = _complete(
+        z, lambda _, done: np.ones(min(2**done, rank)), _SVD_ROUNDS, _SVD_TOLERANCE
+    ).matrix
+    vectors = np.linalg.eigh(z.T @ z)[1][:, z.shape[1] - rank :]
+    return Completion(z, vectors @ vectors.T, _SVD_EXTENSION_ROUNDS)
+
+
+def _complete(
+    z: Array, shares: Callable[[Array, int], Array], rounds: int, tolerance: float
+) -> Completion:
+    """Fill from the SVD, round after round. `shares` says how much of the largest values to keep.
+
+    The SVD comes from the columns' cross-products. Complete rows add the same ones in every round,
+    so only the others are visited.
     """
     missing = np.isnan(z)
     incomplete = missing.any(axis=1)
@@ -41,39 +67,14 @@ def soft_impute(z: Array, shrinkage: float, rounds: int) -> Completion:
     old = np.zeros(len(cells))
     for done in range(rounds):
         squares, vectors = np.linalg.eigh(fixed + rows.T @ rows)
-        values = np.sqrt(squares.clip(min=0))
-        if not done:
-            loss = shrinkage * values[-1]
-        kept = values > loss
-        smoother = (vectors[:, kept] * (1 - loss / values[kept])) @ vectors[:, kept].T
-        new = (rows @ smoother).ravel()[cells]
-        rows.ravel()[cells] = new
-        if not len(cells) or np.linalg.norm(new - old) < _TOLERANCE * np.linalg.norm(old):
+        kept = shares(np.sqrt(squares.clip(min=0)), done)
+        vectors = np.asfortranarray(vectors[:, len(vectors) - len(kept) :])
+        scaled = vectors * kept
+        narrow = 2 * len(kept) < len(vectors)
+        smoothed = rows @ scaled @ vectors.T if narrow else rows @ (scaled @ vectors.T)
+        rows.ravel()[cells] = new = smoothed.ravel()[cells]
+        if not len(cells) or np.linalg.norm(new - old) < tolerance * np.linalg.norm(old):
             break
         old = new
     z[incomplete] = rows
-    return Completion(z, smoother, done + 1 if len(cells) else rounds)
-
-
-def fancyimpute() -> Any:
-    """The library, made to run: it passes scikit-learn an argument that no longer exists."""
-    import fancyimpute as library
-    from sklearn.decomposition import TruncatedSVD
-    from sklearn.utils import check_array
-
-    def check(x: Array, force_all_finite: bool) -> Array:
-        return check_array(x, ensure_all_finite=force_all_finite)
-
-    for module in (library.solver, library.soft_impute, library.iterative_svd):
-        module.check_array = check
-    library.iterative_svd.TruncatedSVD = partial(TruncatedSVD, random_state=0)  # else unseeded
-    return library
-
-
-def iterative_svd(z: Array, rank: int) -> Completion:
-    rank = min(rank, min(z.shape) - 1)
-    if rank and np.isnan(z).any() and np.nan_to_num(z).any():
-        z = fancyimpute().IterativeSVD(rank, verbose=False).fit_transform(z)
-    z = np.nan_to_num(z)
-    vectors = np.linalg.eigh(z.T @ z)[1][:, z.shape[1] - rank :]
-    return Completion(z, vectors @ vectors.T, _SVD_EXTENSION_ROUNDS)
+    return Completion(z, scaled @ vectors.T, done + 1 if len(cells) else rounds)

@@ -8,14 +8,17 @@ from fairbench.core.data import Array, Rows
 from fairbench.core.encoding import Encoder
 
 _SPARSE_FROM = 4  # encoded columns for each original one
+_FIRST_ROWS = 64  # enough to show that most columns vary
 _SMALL = 200_000  # cells; below this a sparse matrix only adds overhead
 
 
 def varying(x: Array) -> Array:
     """Which columns hold more than one value, counting "missing" as a value."""
-    return np.array(
-        [(column != column[0]).any() and not np.isnan(column).all() for column in x.T], bool
-    )
+    differs = (x[:_FIRST_ROWS] != x[0]).any(axis=0)
+    differs[~differs] = (x[:, ~differs] != x[0, ~differs]).any(axis=0)
+    blank = np.isnan(x[0])
+    blank[blank] = np.isnan(x[:, blank]).all(axis=0)
+    return differs & ~blank
 
 
 class Inputs:
@@ -28,8 +31,8 @@ class Inputs:
     def __init__(self, train: Rows, *, standardize: bool, sparse: bool = True) -> None:
         self.encoder = Encoder(train.x, train.schema.columns, scale=standardize)
         sizes = [block.stop - block.start for block in self.encoder.blocks]
-        self._columns = np.flatnonzero(varying(train.x))
-        self.kept = np.repeat(np.isin(np.arange(len(sizes)), self._columns), sizes)
+        used = varying(train.x)
+        self._columns, self.kept = np.flatnonzero(used), np.repeat(used, sizes)
         self.width = int(self.kept.sum())
         self._sparse = (
             sparse
@@ -57,8 +60,7 @@ class Inputs:
                 places[:, at] = start
                 start += 1
             else:
-                level = np.searchsorted(levels, x[:, index]).clip(max=len(levels) - 1)
-                values[:, at] = levels[level] == x[:, index]
+                level, values[:, at] = encoder.level_of(x, int(index))
                 places[:, at] = start + level
                 start += len(levels)
         ends = np.arange(len(x) + 1) * len(self._columns)

@@ -130,8 +130,11 @@ def reduce(
     learner: Any, x: Any, y: Array, event: Array, group: Array, weight: Array, slack: float
 ) -> list[tuple[float, Any]]:
     """The fair mixture: each classifier with its chance of being the one that answers."""
+    unconstrained = copy(learner).fit(x, y, weight)
+    if group.min() == group.max():  # as for a group's own model: no rate can differ
+        return [(1.0, unconstrained)]
     # fairlearn's own stopping rule, half the standard error of the error rate, but with weights.
-    error = np.average(copy(learner).fit(x, y, weight).predict(x) != y, weights=weight)
+    error = np.average(unconstrained.predict(x) != y, weights=weight)
     nu = 0.5 * np.sqrt(error * (1 - error) / weight.sum())
     search = ExponentiatedGradient(learner, _Parity(event, group, weight, slack), nu=max(nu, 1e-6))
     search.fit(x, y)

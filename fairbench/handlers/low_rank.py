@@ -1,22 +1,16 @@
 """Imputers that complete the table as a matrix of low rank."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fairbench.core.data import Array, Data
+from fairbench.core.data import Array
 from fairbench.core.draws import Draw
 from fairbench.core.parameters import param
 from fairbench.estimators.completion import Completion, iterative_svd, soft_impute
-from fairbench.estimators.shared import missing_extra, standardize_param
+from fairbench.estimators.shared import standardize_param
 from fairbench.handlers.imputer import Features, Filler, Imputer, encode_frequent, max_levels_param
-
-if TYPE_CHECKING:
-    from fairbench.core.task import Task
 
 
 @dataclass(frozen=True)
@@ -57,16 +51,13 @@ class SoftImpute(_LowRank):
 
 @dataclass(frozen=True)
 class IterativeSvd(_LowRank):
-    """fancyimpute's matrix completion by truncated SVD."""
+    """Matrix completion by truncated SVD, as in fancyimpute."""
 
     name = "iterative_svd"
 
     svd_rank: int | None = param(
         None, "Rank of the completion; by default a quarter of the columns, from 1 to 10.", low=1
     )
-
-    def skip_reason(self, task: Task, data: Data) -> str | None:
-        return super().skip_reason(task, data) or missing_extra(self.label, "fancyimpute")
 
     def learn(self, train: Features, draw: Draw) -> Filler:
         rank = self.svd_rank or min(max(len(train.columns) // 4, 1), 10)

@@ -12,6 +12,7 @@ from typing import Any
 
 from fairbench.core.data import Data
 from fairbench.core.draws import Draw
+from fairbench.core.interrupts import interrupt_survives
 from fairbench.core.results import Predictions
 from fairbench.core.task import Task
 from fairbench.pipeline import Failure, run_repeat
@@ -41,7 +42,9 @@ class Backend:
 
     def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
         future: Future[Outcomes] = Future()
-        future.set_result(work(tasks, data, data.fingerprint, draw))
+        # scikit-learn's perceptron catches Ctrl-C, and returns as if it had been trained.
+        with interrupt_survives():
+            future.set_result(work(tasks, data, data.fingerprint, draw))
         return future
 
     def wait(self, futures: Collection[Future[Outcomes]]) -> set[Future[Outcomes]]:

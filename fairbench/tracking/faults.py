@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from fairbench.core.errors import InputError, RunError, patience
-from fairbench.tracking.interrupts import uninterrupted
+from fairbench.core.interrupts import uninterrupted
+from fairbench.tracking.location import without_passwords
 
 _RETRY_SECONDS = 2
 T = TypeVar("T")
@@ -31,7 +32,8 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _root_cause(error: BaseException) -> str:
     *_, root = _causes(error)
-    return (str(root).strip() or type(root).__name__).splitlines()[0][:300].rstrip(".")
+    text = without_passwords(str(root).strip() or type(root).__name__)
+    return text.splitlines()[0][:300].rstrip(".")
 
 
 def _got_no_answer(error: BaseException) -> bool:
@@ -55,7 +57,10 @@ def before_any_work(store: str, *, write: bool) -> Iterator[None]:
 
 
 def patiently(store: str, step: Callable[[], T]) -> T:
-    """Take a step that is safe to repeat, waiting for a server that has gone away."""
+    """Take a step that is safe to repeat, waiting for a server that has gone away.
+
+    Ctrl-C inside a database call would leave tracebacks, so it waits its turn.
+    """
     deadline = time.monotonic() + patience()
     while True:
         try:

@@ -1,9 +1,9 @@
 """Finding, checking and creating the store."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from fairbench.core.errors import InputError
 
@@ -20,10 +20,13 @@ def database_file(uri: str) -> Path | None:
     return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
 
 
+def without_passwords(text: str) -> str:
+    """A password may stand before the host of an address, or in its query."""
+    return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"(://[^\s:/@]*):\S*@", r"\1@", text))
+
+
 def printable(uri: str) -> str:
-    """The store's name without its password."""
-    password = urlsplit(uri).password
-    return str(database_file(uri) or (uri.replace(f":{password}@", "@") if password else uri))
+    return str(database_file(uri) or without_passwords(uri))
 
 
 def require_existing(uri: str) -> None:

@@ -12,7 +12,7 @@ import fairbench
 
 _LIBRARIES = (
     "numpy scipy pandas scikit-learn fairlearn aif360 imbalanced-learn numba lightgbm miceforest "
-    "fancyimpute torch torchvision adversarial-robustness-toolbox pyautoattack optuna mlflow"
+    "torch torchvision adversarial-robustness-toolbox pyautoattack optuna mlflow"
 )
 
 

@@ -121,7 +121,7 @@ class Store:
         return list(latest.values())
 
     def add(self, run: NewRun) -> tuple[str, str]:
-        """Write a whole run, which counts only from the last step. Gives its id and artifact URI."""
+        """Write a whole run; only the last step makes it count. Gives its id and artifact URI."""
         if self._sqlite is None:
             started = self.start(run.name, run.tags)
             self.log(started, params=run.params, metrics=run.metrics, files=run.files)

@@ -1,5 +1,7 @@
 """What every classifier of tables promises."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -37,6 +39,17 @@ def test_answers_are_good_repeatable_and_each_rows_own(name):
     again = fitted(classifier(name), train).predict(replace(test, y=1 - test.y).take(some))
     np.testing.assert_array_equal(again.label, answers.label[some])
     np.testing.assert_allclose(again.score, answers.score[some])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_model_is_freed_without_the_garbage_collector(name):
+    """It runs seldom, and a sweep fits thousands of models."""
+    gc.disable()
+    try:
+        model = weakref.ref(fitted(classifier(name), people()))
+        assert model() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,13 +2,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from tables import fitted, people, rows_of
 
 import fairbench
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.errors import InputError
+from fairbench.estimators.network import train_network
 
 
 def fit(name, train, **settings):
@@ -71,6 +74,32 @@ def test_curved_boundaries_are_learned_to_convergence(name, rows, settings):
     assert model.notes == ()
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("classes", "activation", "layout", "epochs"),
+    [(2, "relu", np.array, 500), (3, "tanh", csr_matrix, 500), (2, "relu", csr_matrix, 4)],
+)
+def test_adam_takes_the_steps_of_scikit_learns(classes, activation, layout, epochs):
+    rng = np.random.default_rng(classes)
+    x = rng.normal(size=(170, 6)) * (rng.random((170, 6)) < 0.6)
+    y = (x[:, :classes] + rng.normal(size=(170, classes))).argmax(axis=1)
+    weight = rng.uniform(0.5, 2, 170)
+    layers = train_network(
+        layout(x), y, weight, [4, 3],
+        activation=activation, solver="adam", penalty=2.0, max_iter=epochs, seed=7,
+    )  # fmt: skip
+    reference = MLPClassifier(
+        [4, 3], activation, alpha=2 * 32 / 170, batch_size=32, max_iter=epochs, warm_start=True,
+        random_state=7,
+    )  # fmt: skip
+    for rate, patience in [(0.01, 10), (0.002, 3)]:
+        reference.set_params(learning_rate_init=rate, n_iter_no_change=patience).fit(x, y, weight)
+        reference._no_improvement_count = 0
+    expected = zip(reference.coefs_, reference.intercepts_, strict=True)
+    for ours, theirs in zip(layers, expected, strict=True):
+        np.testing.assert_allclose(np.vstack(ours), np.vstack(theirs), atol=1e-7)
+
+
 @pytest.mark.filterwarnings("ignore:Solver terminated early")
 def test_a_model_that_is_stopped_early_says_so():
     rows = people(mixed=False)
@@ -78,7 +107,9 @@ def test_a_model_that_is_stopped_early_says_so():
     expected = SVC(max_iter=10).fit(rows.x, rows.y).predict(rows.x)
     np.testing.assert_array_equal(model.predict(rows).label, expected)
     assert model.notes == ("svm stopped before it had converged.",)
-    assert fit("nn", rows, nn_max_iter=3).notes == ("nn stopped before it had converged.",)
+    for solver in ("lbfgs", "adam"):
+        notes = fit("nn", rows, nn_max_iter=3, nn_solver=solver).notes
+        assert notes == ("nn stopped before it had converged.",)
 
 
 def test_bad_layers_are_refused_before_any_work():

@@ -59,6 +59,12 @@ def test_twenty_interruptions_lose_and_duplicate_nothing(tmp_path, monkeypatch):
     assert "RUNNING" not in {status for _, status in stored_runs("mlflow.db", "grid")}
 
 
+def test_a_model_that_swallows_ctrl_c_is_not_stored_half_trained(store):
+    grid = [*SMALL[:-1], "troublemakers:InterruptedPerceptron", "--repeats", 1, "--jobs", 1]
+    assert "Interrupted" in finish(start("run", *grid), 130)[1]
+    assert not stored_runs("mlflow.db")
+
+
 @pytest.mark.parametrize(
     ("troublemaker", "cause"),
     [("Raises", "the planted fault"), ("Dies", "worker died"), ("Hoards", "MemoryError")],
@@ -103,14 +109,14 @@ def test_a_failed_write_is_a_clear_error_and_finished_work_is_kept(store):
     with closing(sqlite3.connect("mlflow.db")) as database:
         database.execute("""
             CREATE TRIGGER full BEFORE INSERT ON metrics
-            WHEN (SELECT count(*) FROM runs WHERE status = 'FINISHED') >= 2
+            WHEN (SELECT count(*) FROM runs WHERE status = 'FINISHED') > 2
             BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END
         """)
         grid = [*SMALL, "--repeats", 2, "--jobs", 1]
         error = finish(start("run", *grid), 1)[1]
         assert "disk is full" in error.splitlines()[-1]
         assert "Traceback" not in error
-        assert len(Store().records()) == 2
+        assert len(Store().records()) == len(stored_runs("mlflow.db")) == 2
         database.execute("DROP TRIGGER full")
     tasks = run_json(*grid)
     assert [task["status"] for task in tasks] == ["cached", "cached", "finished"]

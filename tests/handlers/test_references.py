@@ -9,10 +9,10 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import StandardScaler
+from speed.old_libraries import fancyimpute
 from tables import DRAW, hide, people, rows_of, with_cells
 
 from fairbench.estimators import neighbors
-from fairbench.estimators.completion import fancyimpute
 from fairbench.handlers import HANDLERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -125,11 +125,14 @@ def test_softimpute_fills_new_rows_as_if_they_had_been_in_the_matrix():
     np.testing.assert_allclose(ours, expected, atol=0.1)  # in standard deviations
 
 
-def test_iterative_svd_is_fancyimputes():
-    train = hide(people(mixed=False))
-    expected = fancyimpute().IterativeSVD(2, verbose=False).fit_transform(train.x)
-    ours = fit("iterative_svd", train, standardize=False, svd_rank=2).train.x
-    np.testing.assert_allclose(ours, expected)
+@pytest.mark.parametrize(("columns", "rank"), [(3, 2), (14, 5)])
+def test_iterative_svd_equals_fancyimpute(columns, rank):
+    rng = np.random.default_rng(rank)
+    x = rng.normal(size=(300, rank)) @ rng.normal(size=(rank, columns))
+    train = hide(rows_of(x + 0.3 * rng.normal(size=x.shape)))
+    expected = fancyimpute().IterativeSVD(rank, verbose=False).fit_transform(train.x)
+    ours = fit("iterative_svd", train, standardize=False, svd_rank=rank).train.x
+    np.testing.assert_allclose(ours, expected, atol=1e-6)
 
 
 def test_missforest_is_as_exact_as_scikit_learns_forests_on_a_curved_relation():

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import TESTS, numbers, stored_runs, through_client
+from commands import TESTS, free_port, numbers, stored_runs, through_client
 from mlflow import MlflowClient
 
 import fairbench
@@ -98,6 +98,20 @@ def test_searches_go_past_the_page_size(store, monkeypatch):
     grid = {"rate_unprivileged": np.linspace(0.2, 0.5, 7), "repeats": 1}
     assert len(run(**grid).records) == len(Store().records()) == 15
     assert set(statuses(run(**grid))) == {"cached"}
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "http://lab:hunter2@127.0.0.1:{}",
+        "http://127.0.0.1:{}/?password=hunter2",
+        "nodriver://lab:hunter2@127.0.0.1:{}/runs?password=hunter2",
+    ],
+)
+def test_a_password_is_never_printed(address):
+    with pytest.raises(fairbench.InputError, match=r"127\.0\.0\.1") as refusal:
+        Store(address.format(free_port()))
+    assert "hunter2" not in str(refusal.value)
 
 
 def test_a_run_of_a_newer_format_is_refused(store):
