@@ -1,104 +1,98 @@
-"""A large grid on a real Dask cluster: the driver's memory and cost, and what a worker adds.
+"""Grids on a real Dask cluster on loopback. These are wall times: run it on an idle machine.
 
-python benchmarks/cluster.py memory --tasks 10000
-python benchmarks/cluster.py workers
+    python benchmarks/cluster.py grid      # the driver's memory, and what a second worker adds
+    python benchmarks/cluster.py writer    # the most runs that the driver can store in a second
+
+Both use a new SQLite store, but `writer` takes another with --store URI.
 """
 
 import argparse
 import os
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import psutil
-from distributed import Client, LocalCluster
+from distributed import LocalCluster
+
+from fairbench.tracking.runs import Query
+from fairbench.tracking.sqlite import SqliteRuns
+from fairbench.tracking.store import Store
+
+STRETCHES = 20
+# Spread over the run, so that a machine's drift or a growing store favors neither side.
+WITH_ONE_WORKER = (3, 10, 16)
 
 
 @contextmanager
-def driver(workers, grid):
-    """A running `fairbench run` on a new store, and a count of its finished runs."""
-    with (
-        LocalCluster(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        Client(cluster) as client,
-        tempfile.TemporaryDirectory() as folder,
-    ):
-        client.run(_import_libraries)
-        database = f"{folder}/mlflow.db"
-
-        def finished():
-            if not os.path.exists(database):
-                return 0
-            with closing(sqlite3.connect(database, timeout=60)) as store:
-                query = "SELECT count(*) FROM runs WHERE status = 'FINISHED' AND name LIKE '% / %'"
-                return store.execute(query).fetchone()[0]
-
-        command = [sys.executable, "-m", "fairbench", "run", "missing_values", *grid]
+def driver(tasks, options, store):
+    """A running `fairbench run` and its cluster. Each seed has 99 tasks and their one control."""
+    rates, seeds = np.linspace(0.12, 0.76, 33).round(2), range(tasks // 100)
+    options = {"handler": "drop,mean,median", **options}
+    options |= {"rate-unprivileged": ",".join(map(str, rates)), "seed": ",".join(map(str, seeds))}
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        command = [sys.executable, "-m", "fairbench", "run", "missing_values"]
+        command += [f"--{name}={value}" for name, value in options.items()]
         command += ["--scheduler", cluster.scheduler_address]
-        settings = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{database}"}
+        settings = os.environ | {"MLFLOW_TRACKING_URI": store}
         with psutil.Popen(command, env=settings, stdout=subprocess.DEVNULL) as process:
-            yield process, finished
+            yield process, cluster
         if process.returncode:
             raise RuntimeError(f"The run ended with {process.returncode}.")
 
 
-def _import_libraries():
-    import sklearn.ensemble  # noqa: F401
-
-    import fairbench.runner.backends  # noqa: F401
-
-
-def _listed(values):
-    return ",".join(map(str, values))
-
-
-def memory(tasks):
-    """Each seed has 99 tasks and their one control."""
-    grid = ["--classifier", "nb", "--handler", "drop,mean,median", "--repeats", "1"]
-    grid += ["--rate-unprivileged", _listed(np.linspace(0.12, 0.76, 33).round(2))]
-    grid += ["--seed", _listed(range(tasks // 100))]
-    samples = []
-    with driver(2, grid) as (process, finished):
+def grid(tasks, database):
+    """PIMA's `reduction` tasks of two repeats. The second worker leaves for some stretches."""
+    store, marks, peak = f"sqlite:///{database}", [], 0.0
+    with driver(tasks, {"classifier": "reduction", "repeats": 2}, store) as (process, cluster):
         while process.poll() is None:
-            used = process.cpu_times()
-            samples.append((finished(), process.memory_info().rss / 1e6, used.user + used.system))
+            megabytes, used = process.memory_info().rss / 1e6, process.cpu_times()
+            peak = max(peak, megabytes)
+            done = len(SqliteRuns(database).find(Query(ended_after=0))) if database.exists() else 0
+            if done >= max(len(marks) * tasks / STRETCHES, 1) and len(marks) <= STRETCHES:
+                cluster.scale(1 if len(marks) in WITH_ONE_WORKER else 2)
+                marks.append((done, time.perf_counter(), used.user + used.system, megabytes))
             time.sleep(2)
-        print(f"{finished():,} runs finished.")
-    done, megabytes, seconds = np.array([each for each in samples if each[1]]).T
-    print("| Runs written | Driver's memory | Driver's CPU for each run |\n|---|---|---|")
-    earlier = np.argmax(done > 0)
-    for share in (0.1, 0.25, 0.5, 0.75, 0.99):
-        at = np.argmax(done >= share * tasks)
-        cost = 1000 * (seconds[at] - seconds[earlier]) / max(done[at] - done[earlier], 1)
-        print(f"| {done[at]:,.0f} | {megabytes[at]:.0f} MB | {cost:.0f} ms |")
-        earlier = at
-    print(f"Peak, with the summary and figures: {megabytes.max():.0f} MB.")
+    done, moments, cpu, megabytes = np.array(marks).T
+    runs, seconds, cost = np.diff(done), np.diff(moments), np.diff(cpu)
+    alone = np.isin(np.arange(len(runs)), WITH_ONE_WORKER)
+    print("| Runs written | Workers | Runs a second | Driver's MB | Driver's CPU ms a run |")
+    print("|---" * 5 + "|")
+    for at in range(len(runs)):
+        print(
+            f"| {done[at + 1]:,.0f} | {2 - alone[at]} | {runs[at] / seconds[at]:.2f} | "
+            f"{megabytes[at + 1]:.0f} | {1000 * cost[at] / runs[at]:.0f} |"
+        )
+    one, two = (runs[part].sum() / seconds[part].sum() for part in (alone, ~alone))
+    print(f"One worker: {one:.2f} runs a second. Two: {two:.2f}, or {two / one:.2f}x.")
+    print(f"Peak memory, with the summary and figures: {peak:.0f} MB.")
+    stored = list(Store(store).search(Query({"fairbench.kind": "task"})))
+    keys = {run.tags["fairbench.key"] for run in stored if run.status == "FINISHED"}
+    print(f"The store has {len(stored):,} runs, for {len(keys):,} finished tasks.")
 
 
-def workers(tasks):
-    """Tasks of the usual weight: a default grid's, seed after seed."""
-    grid = ["--dataset", "german", "--seed", _listed(range(max(tasks // 30, 1)))]
-    times = []
-    for count in (1, 2):
-        start = time.perf_counter()
-        with driver(count, grid) as (process, finished):
-            process.wait()
-            times.append(time.perf_counter() - start)
-            print(f"{count} worker(s): {finished()} runs in {times[-1]:.1f} s")
-    print(f"Two workers give {times[0] / times[1]:.2f}x one.")
+def writer(tasks, store):
+    """Tasks so quick that the workers wait for the driver."""
+    with driver(tasks, {"classifier": "nb", "repeats": 1}, store) as (process, _):
+        process.wait()
+    ends = [record.finished_at for record in Store(store).records()]
+    print(f"{len(ends):,} runs, one every {np.ptp(ends) / (len(ends) - 1):.0f} ms.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("measure", choices=["memory", "workers"])
-    parser.add_argument("--tasks", type=int)
-    options = parser.parse_args()
-    if options.measure == "memory":
-        memory(options.tasks or 10_000)
-    else:
-        workers(options.tasks or 120)
+    parser.add_argument("measure", choices=["grid", "writer"])
+    parser.add_argument("--tasks", type=int, help="By default 10,000 for grid, 1,000 for writer.")
+    parser.add_argument("--store", help="An empty store.")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if given.measure == "grid":
+            grid(given.tasks or 10_000, Path(folder, "mlflow.db"))
+        else:
+            writer(given.tasks or 1000, given.store or f"sqlite:///{folder}/mlflow.db")

@@ -1,9 +1,9 @@
-"""What does a leaderboard add to MLflow's own search time, on a large store?
+"""A leaderboard on a large store, against MLflow's own search of the same runs.
 
     python benchmarks/leaderboard_speed.py --runs 10000
 
-One real grid is run, and its rows in the database are copied, each copy under another seed. The
-search is timed inside the leaderboard's own call, so both figures see the same load. CPU time.
+One real grid is run, and its rows in the database are copied, each copy under another seed. Times
+are CPU seconds.
 """
 
 import argparse
@@ -11,8 +11,11 @@ import math
 import os
 import sqlite3
 import tempfile
-import time
 from contextlib import closing
+from functools import partial
+
+from mlflow import MlflowClient
+from speed.timing import cpu_seconds
 
 import fairbench
 from fairbench.leaderboard import leaderboard
@@ -48,20 +51,17 @@ def multiply(database, copies):
             )
 
 
-def main():
-    from mlflow import MlflowClient
+def mlflows_search():
+    client, token = MlflowClient(), None
+    query = "tags.fairbench.kind = 'task'"
+    while token := client.search_runs(["0"], query, max_results=1000, page_token=token).token:
+        pass
 
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--runs", type=int, default=10_000)
     options = parser.parse_args()
-    searching, search = [], MlflowClient.search_runs
-
-    def timed_search(*arguments, **keywords):
-        start = time.process_time()
-        page = search(*arguments, **keywords)
-        searching.append(time.process_time() - start)
-        return page
-
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{folder}/mlflow.db"
         grid = fairbench.run(
@@ -71,21 +71,16 @@ def main():
         )  # fmt: skip
         copies = math.ceil(options.runs / len(grid.records))
         multiply(f"{folder}/mlflow.db", copies - 1)
-        MlflowClient.search_runs = timed_search
-        start = time.process_time()
-        board = leaderboard()
-        search_time = sum(searching)
-        ranking_time = time.process_time() - start - search_time
+        _, searching = cpu_seconds(mlflows_search)
+        board, ranking = cpu_seconds(leaderboard)
 
     print(f"{copies * len(grid.records):,} runs in {len(board.tables)} tables")
-    print(f"MLflow's search: {search_time:.1f} s; reading and ranking: {ranking_time:.2f} s")
+    print(f"MLflow's search alone: {searching:.1f} s")
     for format in ("markdown", "json", "csv", "latex", "html"):
         vars(board).pop("rows", None)  # each format pays for what it shares with another
         vars(board).pop("_sheets", None)
-        start = time.process_time()
-        board.render(format)
-        added = ranking_time + time.process_time() - start
-        print(f"{format}: {added:.2f} s in all, or {100 * added / search_time:.1f}% more")
+        _, writing = cpu_seconds(partial(board.render, format))
+        print(f"Searching, ranking and writing {format}: {ranking + writing:.1f} s")
 
 
 if __name__ == "__main__":

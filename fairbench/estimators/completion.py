@@ -43,9 +43,11 @@ def soft_impute(z: Array, shrinkage: float, rounds: int) -> Completion:
 def iterative_svd(z: Array, rank: int) -> Completion:
     """fancyimpute's IterativeSVD, whose rank doubles from 1 in the first rounds."""
     rank = min(rank, min(z.shape) - 1)
-    z = _complete(
-        z, lambda _, done: np.ones(min(2**done, rank)), _SVD_ROUNDS, _SVD_TOLERANCE
-    ).matrix
+
+    def truncated(_: Array, done: int) -> Array:
+        return np.ones(min(2**done, rank))
+
+    z = _complete(z, truncated, _SVD_ROUNDS, _SVD_TOLERANCE).matrix
     vectors = np.linalg.eigh(z.T @ z)[1][:, z.shape[1] - rank :]
     return Completion(z, vectors @ vectors.T, _SVD_EXTENSION_ROUNDS)
 

@@ -114,5 +114,8 @@ class Cluster(Backend):
             time.sleep(_POLL_SECONDS)
 
     def close(self) -> None:
-        with suppress(OSError):
+        from distributed.utils import silence_logging_cmgr
+
+        # Dask would log a traceback for ending its own search for a lost scheduler.
+        with suppress(OSError), silence_logging_cmgr(logging.CRITICAL):
             self._client.close(timeout=5)

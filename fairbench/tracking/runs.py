@@ -32,7 +32,8 @@ class NewRun:
 class Query:
     """The runs that are not deleted and match all that is given."""
 
-    tags: Mapping[str, str] = field(default_factory=dict)
+    # A list of values to choose from needs a store that `searches_lists`.
+    tags: Mapping[str, str | list[str]] = field(default_factory=dict)
     params: Mapping[str, str] = field(default_factory=dict)
     started_at: int | None = None
     ended_after: int | None = None

@@ -5,6 +5,7 @@ are its own tables, and a test holds both ways to the same rows. MLflow alone cr
 migrates them.
 """
 
+import json
 import math
 import sqlite3
 import sys
@@ -32,16 +33,21 @@ class SqliteRuns:
     def has_tables(self) -> bool:
         return bool(self._rows("SELECT 1 FROM sqlite_master WHERE name = 'latest_metrics'"))
 
+    def revision(self) -> int:
+        """It changes whenever another connection writes."""
+        return int(self._rows("PRAGMA data_version")[0][0])
+
     def find(self, query: Query) -> list[Any]:
         """Oldest first, each as the arguments of `read`."""
         conditions = ["lifecycle_stage = 'active'"]
         values: list[Any] = []
         for table, wanted in (("tags", query.tags), ("params", query.params)):
-            for pair in wanted.items():
+            for name, choices in wanted.items():
                 conditions.append(
-                    f"run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? AND value = ?)"
+                    f"run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? "
+                    "AND value IN (SELECT value FROM json_each(?)))"
                 )
-                values += pair
+                values += [name, json.dumps([choices] if isinstance(choices, str) else choices)]
         for test, moment in (("start_time =", query.started_at), ("end_time >", query.ended_after)):
             if moment is not None:
                 conditions.append(f"{test} ?")

@@ -76,6 +76,14 @@ class Store:
             client.create_experiment(name)
         )
 
+    @property
+    def searches_lists(self) -> bool:
+        return self._sqlite is not None
+
+    def revision(self) -> object:
+        """Equal to an earlier one only if no one else has written since."""
+        return self.call(self._sqlite.revision) if self._sqlite else object()
+
     def get(self, run_id: str) -> StoredRun:
         return _plain(self.call(self.client.get_run, run_id))
 

@@ -38,7 +38,8 @@ class TaskRuns:
         self._planned = {planned.key: planned for planned in runs if not planned.skip}
         self._keep_predictions = keep_predictions
         self._lock = FileLock(cache_folder("locks") / digest(store.uri))
-        self._looked = now()
+        with self._lock:  # so that no run has ended by now and is still being written
+            self._looked, self._revision = now(), store.revision()
         self._unfinished: dict[str, list[str]] = {}
         self.found: dict[str, Record] = {}
 
@@ -46,6 +47,9 @@ class TaskRuns:
         return self._keep_predictions or not planned.task.dataset.private
 
     def look_up(self) -> None:
+        if self._store.searches_lists:
+            self._note(Query({tag("key"): list(self._planned)}))
+            return
         families: dict[str, list[str]] = {}
         for planned in self._planned.values():
             families.setdefault(_family(planned), []).append(planned.key)
@@ -73,7 +77,9 @@ class TaskRuns:
     def turn(self) -> Iterator[None]:
         """This machine's turn to write, knowing what other commands have written meanwhile."""
         with self._lock:
-            self._note(Query(ended_after=self._looked))
+            if (revision := self._store.revision()) != self._revision:
+                self._note(Query(ended_after=self._looked - 1))
+                self._revision = revision
             yield
             self._looked = now()
 

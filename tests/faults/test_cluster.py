@@ -107,5 +107,7 @@ def test_a_cluster_without_workers_or_scheduler_is_a_clear_error(store, tmp_path
         assert "has had no workers" in finish(impatient, 1)[1]
         patient = start("run", *SMALL, "--seed", 1, "--scheduler", address)
         wait_for(lambda: len(stored_runs("mlflow.db", "grid")) == 2)
-    assert "went away" in finish(patient, 1)[1]
+    error = finish(patient, 1)[1]
+    assert "went away" in error
+    assert "Traceback" not in error
     assert "No Dask scheduler" in finish(start("run", *SMALL, "--scheduler", address), 2)[1]
