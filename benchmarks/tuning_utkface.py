@@ -21,7 +21,8 @@ from torch import nn
 
 from fairbench.classifiers.torch_trained import TorchTrained
 from fairbench.core.parameters import parameters_of
-from fairbench.reports.text import aligned, points
+from fairbench.core.wording import points
+from fairbench.reports.text import aligned
 from fairbench.session import Session
 from fairbench.tuning import tune
 from fairbench.tuning.problem import Problem

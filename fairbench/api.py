@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fairbench.core.results import Record
+from fairbench.core.results import Record, nothing_new
 from fairbench.core.study import Conclusion, Study
 from fairbench.planning.plan import Plan, make_plan
 from fairbench.reports.summary import summary
@@ -79,8 +79,7 @@ def run_plan(plan: Plan, session: Session) -> Results:
     with session.parent("grid", f"{study.label} on {datasets}", plan.key, params) as parent:
         records = session.measure(plan, parent)
         measured = [record for record in records if record.measured]
-        nothing_new = all(record.status in ("cached", "skipped") for record in records)
-        if parent and nothing_new and (earlier := parent.reuse(_CONCLUSION)):
+        if parent and nothing_new(records) and (earlier := parent.reuse(_CONCLUSION)):
             return Results(study, records, Conclusion(**earlier), parent.run_id)
         conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
         if parent is None:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.components import FitContext
 from fairbench.core.data import Column, Rows, Schema
 from fairbench.core.draws import Draw
+from fairbench.handlers import HANDLERS
 
 DRAW = Draw(0, 0)
 
@@ -59,3 +61,11 @@ def fitted(classifier, train, draw=DRAW):
     return classifier.fit(
         train if classifier.uses_group else train.without_groups(), FitContext(draw)
     )
+
+
+def fit_classifier(name, train, **settings):
+    return fitted(replace(CLASSIFIERS.get(name), **settings), train)
+
+
+def fit_handler(name, train, **settings):
+    return replace(HANDLERS.get(name), **settings).fit(train, DRAW)

@@ -15,6 +15,7 @@ from fairbench.audit.words import Names, joined, people
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError, RunError
 from fairbench.core.parameters import parameters_of
+from fairbench.core.results import nothing_new
 from fairbench.core.task import Design, Task
 from fairbench.core.wording import points
 from fairbench.datasets.tabular import Tabular
@@ -89,8 +90,7 @@ def audit(
         result = _assemble(Evidence(rows, names, profile, audited, tried), data)
         if parent is None:
             return result
-        nothing_new = all(record.status in ("cached", "skipped") for record in records)
-        if nothing_new and parent.reuse("audit.json"):
+        if nothing_new(records) and parent.reuse("audit.json"):
             return replace(result, run_id=parent.run_id)
         result = replace(result, run_id=parent.start())
         metrics = {

@@ -9,7 +9,7 @@ import numpy as np
 from fairbench.core.components import Classifier, Dataset
 from fairbench.core.data import Array, Data, Split
 from fairbench.core.draws import Draw
-from fairbench.core.results import Measures, Predictions, Record
+from fairbench.core.results import PER_ROW, Measures, Predictions, Record
 from fairbench.core.study import Study
 from fairbench.core.task import Task
 from fairbench.metrics.intervals import Contrast, Estimate
@@ -19,7 +19,6 @@ from fairbench.metrics.rates import Tally
 FOLDS = 5
 RATES = ("balanced_accuracy", "selection_rate", "tpr", "fpr")
 _FEWEST_IN_CELL = 10
-_PER_ROW = ("row", "group", "y_true", "y_pred", "score")
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ class AuditStudy(Study):
             cells = np.bincount((2 * tally.side + tally.positive)[complete], minlength=4)
             if cells.min() < _FEWEST_IN_CELL:
                 continue
-            among = Tally([_among(everyone, complete)])
+            among = Tally([everyone.take(complete)])
             for rate in RATES:
                 whole, part = tally.contrast(rate), among.contrast(rate)
                 influence = np.zeros(len(complete))
@@ -124,13 +123,9 @@ def estimates_of(record: Record) -> dict[str, Estimate]:
 
 def _pooled(repeats: Sequence[Predictions]) -> Predictions:
     joined: dict[str, Any] = {
-        name: np.concatenate([getattr(each, name) for each in repeats]) for name in _PER_ROW
+        name: np.concatenate([getattr(each, name) for each in repeats]) for name in PER_ROW
     }
     return Predictions(repeats[0].schema, **joined)
-
-
-def _among(everyone: Predictions, members: Array) -> Predictions:
-    return Predictions(everyone.schema, *(getattr(everyone, name)[members] for name in _PER_ROW))
 
 
 def _by_group(everyone: Predictions) -> dict[str, Contrast]:
@@ -141,6 +136,6 @@ def _by_group(everyone: Predictions) -> dict[str, Contrast]:
         members = everyone.group == group
         favorable = np.isin(everyone.y_true[members], everyone.schema.favorable)
         if np.bincount(favorable, minlength=2).min() >= _FEWEST_IN_CELL:
-            tally = Tally([_among(everyone, everyone.privileged | members)])
+            tally = Tally([everyone.take(everyone.privileged | members)])
             contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
     return contrasts

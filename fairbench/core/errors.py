@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from fairbench.core.wording import first_few
+
 _MOST_CHOICES_SHOWN = 30
 
 
@@ -17,8 +19,7 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     by_folded = {known.casefold(): known for known in names}
     close = get_close_matches(str(name).casefold(), by_folded, n=1)
     hint = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
-    hidden = len(names) - _MOST_CHOICES_SHOWN
-    listed = ", ".join(names[:_MOST_CHOICES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    listed = first_few(names, _MOST_CHOICES_SHOWN)
     return InputError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
 
 

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from fairbench.core.data import Array, Schema
 from fairbench.core.task import Task
 
 Status = Literal["finished", "cached", "skipped", "failed"]
+PER_ROW = ("row", "group", "y_true", "y_pred", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,15 @@ class Predictions:
     @property
     def privileged(self) -> Array:
         return np.isin(self.group, self.schema.privileged)
+
+    def take(self, index: Array) -> "Predictions":
+        """Some of the rows, without what describes the repeat as a whole."""
+        return Predictions(
+            self.schema,
+            *(getattr(self, name)[index] for name in PER_ROW),
+            clean=self.clean and self.clean.take(index),
+            columns={name: values[index] for name, values in self.columns.items()},
+        )
 
 
 @dataclass
@@ -125,3 +135,8 @@ class Record:
         run |= {"uses_group": self.uses_group, "collapsed": "collapsed" in self.flags}
         # A chain's first mapping comes last in its order.
         return ChainMap(self.metrics, run, self.params)  # type: ignore[arg-type]
+
+
+def nothing_new(records: Iterable[Record]) -> bool:
+    """Whether no task was computed, so that an earlier parent run can stand for this one."""
+    return all(record.status in ("cached", "skipped") for record in records)

@@ -11,7 +11,7 @@ from fairbench.core.options import listed
 from fairbench.core.results import Record
 from fairbench.leaderboard.facts import KINDS, METHODS, built_in
 from fairbench.metrics.rates import RATES
-from fairbench.planning.catalog import declarations
+from fairbench.planning.catalog import declarations, parameter_named
 
 RANKS = ("induced", "gap")
 _INTERNAL_STUDIES = ("tuning", "audit")
@@ -117,7 +117,7 @@ def _wanted(name: str, value: Any) -> tuple[Any, ...]:
         return tuple(re.sub(r"[\w.]+:(?=\w)", "", str(each)) for each in listed(value))
     if name in KINDS:
         return tuple(map(str, listed(value)))
-    parameter = declarations()[name][0][2]
+    parameter = parameter_named(name)
     return tuple(map(parameter.parse, listed(value) if parameter.grid else [value]))
 
 
@@ -128,7 +128,7 @@ def _text(value: Any) -> str:
 def matcher(name: str, wanted: Sequence[Any]) -> Callable[[Record], bool]:
     texts = set(map(_text, wanted))
     # `--svm-c 1` keeps the other classifiers, while `--budget 0.1` drops runs with no budget.
-    absent = "none" in texts or (name not in KINDS and not declarations()[name][0][2].optional)
+    absent = "none" in texts or (name not in KINDS and not parameter_named(name).optional)
     return lambda record: _text(record.params[name]) in texts if name in record.params else absent
 
 

@@ -8,7 +8,7 @@ import yaml
 from fairbench.core.results import Record
 from fairbench.leaderboard.facts import KINDS, METHODS, built_in, declared, links
 from fairbench.leaderboard.runs import Run
-from fairbench.planning.catalog import declarations
+from fairbench.planning.catalog import declarations, parameter_named
 
 Options = dict[str, Any]
 _Point = tuple[Options, Mapping[str, frozenset[str]]]  # with the kinds that own each option
@@ -73,7 +73,7 @@ def _options(record: Record) -> Options:
             if parameter.optional:  # a study or a protocol might give it a value
                 options.setdefault(name, None)
     for name, value in options.items():
-        is_axis = name in KINDS or (name in declarations() and declarations()[name][0][2].grid)
+        is_axis = name in KINDS or (name in declarations() and parameter_named(name).grid)
         if is_axis and "," in str(value):
             options[name] = (value,)
     return options

@@ -45,3 +45,9 @@ def declarations() -> dict[str, list[tuple[str, Component, Parameter]]]:
         for name, parameter in parameters_of(type(component)).items():
             found.setdefault(name, []).append((kind, component, parameter))
     return found
+
+
+def parameter_named(name: str) -> Parameter:
+    """The first declaration of a parameter, which stands for the others of its name."""
+    _, _, parameter = declarations()[name][0]
+    return parameter

@@ -7,14 +7,13 @@ from dataclasses import replace
 from itertools import product
 from typing import Any, TypeVar
 
-import numpy as np
-
 from fairbench.core.components import Component, Handler
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import is_none, listed
 from fairbench.core.parameters import UNSET, Parameter, parameters_of
 from fairbench.core.study import Study
 from fairbench.core.task import Design, Task
-from fairbench.planning.catalog import AXES, declarations
+from fairbench.planning.catalog import AXES, declarations, parameter_named
 
 MOST_TASKS = 100_000
 C = TypeVar("C", bound=Component)
@@ -67,9 +66,8 @@ def _points(
 
 
 def _listed(name: str, value: Any) -> list[Any]:
-    if isinstance(value, str) and not (name == "dataset" and os.path.exists(value)):
-        value = [part.strip() for part in value.split(",") if part.strip()]
-    values = list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+    is_path = name == "dataset" and isinstance(value, str) and os.path.exists(value)
+    values = [value] if is_path else listed(value)
     if not values:
         raise InputError(f"{name} is empty; give it a value.")
     return values
@@ -80,14 +78,10 @@ def _values(parameter: Parameter, value: Any) -> list[Any]:
     return [parameter.parse(each) for each in values]
 
 
-def _is_none(spec: object) -> bool:
-    return spec is None or (isinstance(spec, str) and spec.strip().casefold() == "none")
-
-
 def _axis(name: str, value: Any) -> list[Any]:
     optional = name in ("disparity", "attack")
     return [
-        None if optional and _is_none(spec) else AXES[name].get(spec)
+        None if optional and is_none(spec) else AXES[name].get(spec)
         for spec in _listed(name, value)
     ]
 
@@ -95,7 +89,7 @@ def _axis(name: str, value: Any) -> list[Any]:
 def _chain(spec: Any) -> tuple[Handler, ...]:
     """A chain is `a+b` or, within the list of a grid, a list of its own."""
     links = spec.split("+") if isinstance(spec, str) else _listed("handler", spec)
-    return tuple(AXES["handler"].get(link) for link in links if not _is_none(link))
+    return tuple(AXES["handler"].get(link) for link in links if not is_none(link))
 
 
 def _with_settings(task: Task, settings: Mapping[str, Any]) -> Task:
@@ -124,7 +118,7 @@ def _check_names(options: Mapping[str, Any], tasks: Sequence[Task]) -> None:
     for name in options.keys() - used - AXES.keys():
         if name not in declarations():
             raise unknown("parameter", name, [*AXES, *sorted(used), *declarations().keys() - used])
-        parameter = declarations()[name][0][2]
+        parameter = parameter_named(name)
         # MLproject passes its defaults whether or not the chosen components take them.
         if _values(parameter, options[name]) != [parameter.default]:
             owners = ", ".join(dict.fromkeys(owner.label for _, owner, _ in declarations()[name]))

@@ -8,8 +8,6 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from fairbench.core.wording import points as points
-
 WIDTH = 100
 
 

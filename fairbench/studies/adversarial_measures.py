@@ -1,7 +1,6 @@
 """What the adversarial study adds to a task's measures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,12 +64,7 @@ def common_class_gap(tally: Tally, repeats: Sequence[Predictions]) -> Contrast |
     common = sizes.reshape(2, classes).min(axis=0) >= FEWEST_ROWS_IN_A_COMMON_CLASS
     if common.all() or common.sum() < 2:
         return None
-
-    def only_common(each: Predictions) -> Predictions:
-        parts = ("row", "group", "y_true", "y_pred", "score")
-        return replace(each, **{part: getattr(each, part)[common[each.y_true]] for part in parts})
-
-    return Tally([only_common(each) for each in repeats]).contrast("balanced_accuracy")
+    return Tally([each.take(common[each.y_true]) for each in repeats]).contrast("balanced_accuracy")
 
 
 def _common_classes(

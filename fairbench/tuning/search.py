@@ -13,7 +13,7 @@ import numpy as np
 
 from fairbench.core.draws import digest
 from fairbench.core.parameters import parameters_of
-from fairbench.core.results import Record
+from fairbench.core.results import Record, nothing_new
 from fairbench.planning.plan import Planned
 from fairbench.session import Session
 from fairbench.tuning.front import pareto
@@ -164,8 +164,7 @@ def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
     from fairbench.reports.figures.style import render
     from fairbench.reports.figures.tuning import front_figure, importance_figure
 
-    nothing_new = all(record.status in ("cached", "skipped") for record in tuning.records)
-    if nothing_new and parent.reuse(_RESULT):
+    if nothing_new(tuning.records) and parent.reuse(_RESULT):
         return replace(tuning, run_id=parent.run_id)
     tuning = replace(tuning, run_id=parent.start())
     found = tuning.as_json()

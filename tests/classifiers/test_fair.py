@@ -12,6 +12,7 @@ from fairlearn.reductions import DemographicParity, EqualizedOdds, Exponentiated
 from scipy.optimize import check_grad
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
+from tables import fit_classifier as fit
 from tables import fitted, people
 
 from fairbench.classifiers import CLASSIFIERS
@@ -22,10 +23,6 @@ from fairbench.estimators.prejudice import Prejudice
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 MOMENTS = {"demographic_parity": DemographicParity, "equalized_odds": EqualizedOdds}
-
-
-def fit(name, train, **settings):
-    return fitted(replace(CLASSIFIERS.get(name), **settings), train)
 
 
 def scaled(n=300, **more):

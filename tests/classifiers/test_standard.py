@@ -1,18 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
 from sklearn.svm import SVC
-from tables import fitted, people, rows_of
+from tables import fit_classifier as fit
+from tables import people, rows_of
 
 import fairbench
-from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.errors import InputError
-
-
-def fit(name, train, **settings):
-    return fitted(replace(CLASSIFIERS.get(name), **settings), train)
 
 
 def rings(n, seed):

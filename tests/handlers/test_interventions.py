@@ -3,14 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from tables import DRAW, hide, people, rows_of
+from tables import fit_handler as fit
+from tables import hide, people, rows_of
 
 from fairbench.core.errors import InputError
-from fairbench.handlers import HANDLERS
-
-
-def fit(name, train, **settings):
-    return replace(HANDLERS.get(name), **settings).fit(train, DRAW)
 
 
 def for_aif360(rows):

@@ -1,7 +1,5 @@
 """Imputers against the libraries whose methods they are."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -9,17 +7,13 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import StandardScaler
-from tables import DRAW, hide, people, rows_of, with_cells
+from tables import fit_handler as fit
+from tables import hide, people, rows_of, with_cells
 
 from fairbench.estimators import neighbors
 from fairbench.estimators.completion import fancyimpute
-from fairbench.handlers import HANDLERS
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-
-
-def fit(name, train, **settings):
-    return replace(HANDLERS.get(name), **settings).fit(train, DRAW)
 
 
 @pytest.fixture(params=["all pairs", "index"])
