@@ -1,5 +1,6 @@
 """Running an audit."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -90,7 +91,7 @@ def audit(
         result = _assemble(Evidence(rows, names, profile, audited, tried), data)
         if parent is None:
             return result
-        if nothing_new(records) and parent.reuse("audit.json"):
+        if nothing_new(records) and _says_the_same(parent.reuse("audit.json"), result):
             return replace(result, run_id=parent.run_id)
         result = replace(result, run_id=parent.start())
         metrics = {
@@ -99,6 +100,12 @@ def audit(
         }
         parent.log(metrics, {"audit.json": result.json(), "report.html": result.html()})
         return result
+
+
+def _says_the_same(stored: Mapping[str, Any] | None, result: Audit) -> bool:
+    """An earlier release may have drawn other findings from the same tasks."""
+    now = json.loads(result.json())
+    return stored is not None and all(stored.get(n) == now[n] for n in ("findings", "data"))
 
 
 def _audited_task(

@@ -7,9 +7,10 @@ from typing import TypeVar
 from scipy.special import ndtri
 
 from fairbench.audit.alternatives import best_alternative, keeps_accuracy
-from fairbench.audit.profile import Profile, lacking, power_of
+from fairbench.audit.profile import Comparison, Profile, lacking, profile_of
 from fairbench.audit.result import Finding
 from fairbench.audit.study import RATES
+from fairbench.audit.suspects import costly_blanks, weak_columns
 from fairbench.audit.trials import Outcome, repair_title
 from fairbench.audit.words import RATE_WORDS, Names, capital, joined, people
 from fairbench.core.data import Rows
@@ -27,6 +28,7 @@ _SHARES = {"feature": 0.42, "base_rate": 0.42, "model": 0.1, "missing": 0.04, "r
 _POWER = 0.8
 _ACCURACY = "balanced_accuracy"
 _ERROR_RATES = ("selection_rate", "tpr", "fpr")
+_LESS_ACCURATE = "and the model is less accurate for them"
 _GAP_TITLES = {
     "selection_rate": "The model selects {} less often",
     "tpr": "The model more often wrongly turns down {}",
@@ -60,7 +62,7 @@ class Evidence:
         if not self.audited.usable:
             return list(self._base_rate())
         missing, traced = self._missing()
-        causes = sorted([*missing, *self._feature(traced)], key=lambda each: -each.size)
+        causes = sorted([*missing, *self._accuracy(traced)], key=lambda each: -each.size)
         observed = [*causes, *self._repair(), *self._base_rate(), *self._model_gaps()]
         return [*observed, *self._what_if()][:MOST_FINDINGS]
 
@@ -110,11 +112,7 @@ class Evidence:
             columns = [name for name in traced[index] if blanks[name].gap.value * gap.value < 0]
             if not columns:
                 continue
-            worst = blanks[columns[0]]
-            less, more = sorted((worst.privileged, worst.unprivileged))
-            evidence = (
-                f"{worst.column} is blank for {more:.0%} of them and {less:.0%} of the others. "
-            )
+            evidence = f"{_blank_shares(blanks[columns[0]])} "
             if complete := found.get(f"complete/{index}/{rate}"):
                 whole, rest = (g * _sign(gap) for g in (self.audited.gap(rate), complete.value))
                 evidence += (
@@ -127,35 +125,45 @@ class Evidence:
             return [self._finding("missing", rate, gap, title, evidence, columns)], index
         return [], None
 
-    def _feature(self, traced: int | None) -> Iterator[Finding]:
-        """The gap in accuracy that blanks do not explain."""
+    def _accuracy(self, traced: int | None) -> Iterator[Finding]:
+        """The gap in accuracy that `_missing` has not claimed, under its likeliest cause."""
         name = "gap" if traced is None else f"complete/{traced}"
         gap = self.audited.estimates.get(f"{name}/{_ACCURACY}")
         if not gap or not _standing_out({name: gap}, _SHARES["feature"]):
             return
-        power, rows = self.profile.power, self.rows
+        profile, rows, harmed = self.profile, self.rows, self._harmed(gap)
+        said = []
         if traced is not None:
-            power = power_of(rows.take(~lacking(rows, self.profile.traced()[traced])[rows.row]))
-        weaker = [each for each in power if each.gap.value * gap.value > 0]
-        # The gap itself is established by now, so its direction is known and halves each p.
-        adjusted = holm([each.gap.p / 2 for each in weaker])
-        suspects = [each for each, p in zip(weaker, adjusted, strict=True) if p < ALPHA]
-        evidence = "" if traced is None else "This holds among people with no such blanks too. "
-        if not suspects:
-            title = _GAP_TITLES[_ACCURACY].format(self._harmed(gap))
-            evidence += "No single column stands out as the cause."
-            yield self._finding("accuracy", _ACCURACY, gap, title, evidence)
-            return
-        columns = [each.column for each in suspects]
-        less, more = sorted((suspects[0].privileged, suspects[0].unprivileged))
-        title = f"{columns[0]} says less about {self._harmed(gap)}, and the model is less accurate"
-        evidence += (
-            f"Used alone, {columns[0]} sorts good outcomes from bad ones {less:.0%} of the time "
-            f"for them and {more:.0%} for the others (50% is a coin toss)."
-        )
-        if columns[1:]:
-            evidence += f" Weaker for them too: {joined(columns[1:])}."
-        yield self._finding("feature", _ACCURACY, gap, f"{title} for them", evidence, columns)
+            profile = profile_of(rows.take(~lacking(rows, profile.traced()[traced])[rows.row]))
+            said.append("This holds among people with no such blanks too.")
+        weak, blank = weak_columns(profile, gap), costly_blanks(profile, gap)
+        decisive = [each for each in blank if each.is_main_weakness]
+        if decisive and (not weak or decisive[0].cost > max(abs(w.gap.value) for w in weak)):
+            cause, columns = "missing", [each.share.column for each in decisive]
+            title = f"{columns[0]} is blank more often for {harmed}, {_LESS_ACCURATE}"
+            said.append(_blank_shares(decisive[0].share))
+            if own := decisive[0].power:
+                said.append(_sorts(own, gap, "Where it is filled in, it"))
+            else:
+                said.append("Too few have it to rule out other causes of this gap.")
+            weak_too, blank_too = weak, [each for each in blank if each is not decisive[0]]
+        elif weak:
+            cause, columns = "feature", [each.column for each in weak]
+            title = f"{columns[0]} says less about {harmed}, {_LESS_ACCURATE}"
+            has_blanks = any(each.column == columns[0] for each in profile.missing)
+            subject = f"Used alone{' where it is filled in' * has_blanks}, {columns[0]}"
+            said.append(_sorts(weak[0], gap, subject))
+            weak_too, blank_too = weak[1:], blank
+        else:
+            cause, columns, title = "accuracy", [], _GAP_TITLES[_ACCURACY].format(harmed)
+            said.append("No single cause stands out.")
+            weak_too, blank_too = [], blank
+        if weak_too:
+            said.append(f"Weaker for them too: {joined([each.column for each in weak_too])}.")
+        if blank_too:
+            lacked = joined([each.share.column for each in blank_too])
+            said.append(f"Blanks in {lacked}, which they have more often, may add to the gap.")
+        yield self._finding(cause, _ACCURACY, gap, title, " ".join(said), columns)
 
     def _repair(self) -> Iterator[Finding]:
         """Whether another repair of the data's own blanks leaves a smaller gap."""
@@ -279,6 +287,19 @@ class Evidence:
 
     def _choices(self) -> list[Outcome]:
         return [o for o in self.tried if o.trial.kind in ("repair", "training", "model_size")]
+
+
+def _blank_shares(blanks: Comparison) -> str:
+    less, more = sorted((blanks.privileged, blanks.unprivileged))
+    return f"{blanks.column} is blank for {more:.0%} of them and {less:.0%} of the others."
+
+
+def _sorts(power: Comparison, gap: Estimate, subject: str) -> str:
+    theirs, others = (power.unprivileged, power.privileged)[:: _sign(gap)]
+    return (
+        f"{subject} sorts good outcomes from bad ones {theirs:.0%} of the time for them and "
+        f"{others:.0%} for the others (50% is a coin toss)."
+    )
 
 
 def _sign(gap: Estimate) -> int:

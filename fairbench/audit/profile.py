@@ -33,7 +33,9 @@ class Comparison:
 class Profile:
     base_rate: Comparison
     missing: list[Comparison]  # largest gap first, as is `power`
-    power: list[Comparison]  # how well each column alone predicts the label
+    # How well each column alone predicts the label: among those who have it, and among everyone.
+    power: list[Comparison]
+    power_with_blanks: list[Comparison]
     proxies: dict[str, float]  # how well a column tells the two sides apart, best first
 
     def traced(self) -> list[tuple[str, ...]]:
@@ -55,10 +57,12 @@ def profile_of(rows: Rows) -> Profile:
     # One standard error above the bar keeps chance out of the list in small tables.
     bar = _LEAST_PROXY + np.sqrt(1 / privileged.sum() + 1 / (~privileged).sum()) / 2
     proxies = sorted((name for name in reveals if reveals[name] >= bar), key=lambda n: -reveals[n])
+    with_blanks = _power(rows)
     return Profile(
         _compare("", rows, rows.favorable),
         _ranked(missing),
-        power_of(rows),
+        _ranked(_without_blanks(rows, with_blanks)),
+        _ranked(with_blanks),
         {name: reveals[name] for name in proxies},
     )
 
@@ -94,16 +98,27 @@ def _compare(name: str, rows: Rows, marked: Array) -> Comparison:
     return Comparison(name, float(privileged), float(unprivileged), gap)
 
 
-def power_of(rows: Rows) -> list[Comparison]:
+def _power(rows: Rows) -> list[Comparison]:
     """Each column's AUC on each side, which base rates and group sizes do not affect."""
     if obstacle(rows):
         return []
-    return _ranked(
-        [
-            Comparison(each.feature, each.auc.privileged, each.auc.unprivileged, each.auc.estimate)
-            for each in feature_powers(rows, Draw(0, 0))
-        ]
-    )
+    return [
+        Comparison(each.feature, each.auc.privileged, each.auc.unprivileged, each.auc.estimate)
+        for each in feature_powers(rows, Draw(0, 0))
+    ]
+
+
+def _without_blanks(rows: Rows, power: list[Comparison]) -> list[Comparison]:
+    """Each column's `power` again among those who have it, unless they are too few."""
+    found = []
+    for index, with_blanks in enumerate(power):
+        known = ~np.isnan(rows.x[:, index])
+        if known.all():
+            found.append(with_blanks)
+        else:
+            schema = replace(rows.schema, columns=(rows.schema.columns[index],))
+            found += _power(replace(rows, x=rows.x[:, [index]], schema=schema).take(known))
+    return found
 
 
 def _ranked(comparisons: list[Comparison]) -> list[Comparison]:

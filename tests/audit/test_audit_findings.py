@@ -43,6 +43,31 @@ def test_unequal_blanks_are_named_first_with_their_cost(table, audited, sex, sid
     assert result.data["missing"][0][side] == frame.score[frame.sex == sex].isna().mean()
 
 
+def with_a_small_group(frame):
+    return frame.assign(sex=np.where(frame.index % 6 == 0, "f", "m"))
+
+
+def test_a_column_that_is_weak_only_through_its_blanks_is_not_blamed(table, audited):
+    firsts = []
+    for seed in range(6):
+        frame = with_a_small_group(table(900, seed))
+        frame.loc[(frame.sex == "f") & (frame.index % 5 < 3), "score"] = np.nan
+        result = audited(frame)
+        firsts += [finding for finding in result.observed if finding.rate == "balanced_accuracy"]
+        assert not any(each["gap"]["stands_out"] for each in result.data["predictive_power"])
+    assert {(first.cause, first.columns) for first in firsts} == {("missing", ("score",))}
+    assert any("Where it is filled in" in first.evidence for first in firsts)
+
+
+def test_a_weak_column_is_named_in_spite_of_a_few_blanks(table, audited):
+    frame = with_a_small_group(table(1500))
+    frame["score"] += (frame.sex == "f") * np.where(frame.approved == "yes", -0.8, 0.8)
+    frame.loc[(frame.sex == "f") & (frame.index % 7 == 0), "score"] = np.nan
+    first = audited(frame).findings[0]
+    assert (first.cause, first.columns) == ("feature", ("score",))
+    assert "where it is filled in" in first.evidence
+
+
 def test_harmless_blanks_are_listed_but_are_no_finding(table, audited):
     frame = table()
     frame.loc[every_other(frame, "f"), "town"] = None
