@@ -1,6 +1,7 @@
 """Short names for tasks, made of what tells them apart."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,13 +41,32 @@ def varying(records: Sequence[Record]) -> list[str]:
     return [*outer, *names, *(axis for axis in axes if axis not in outer)]
 
 
+def telling_apart(records: Sequence[Record]) -> list[str]:
+    """What varies among the tasks, after what else it takes to tell them from their controls."""
+    names = varying(records) or ["classifier"]
+
+    def label(record: Record, by: Sequence[str]) -> tuple[Any, ...]:
+        # Equal rates have a mark of their own wherever they are named.
+        return bool(record.params.get("equal_rates")), *map(record.params.get, by)
+
+    counts = Counter(label(record, names) for record in records)
+    alike = [record for record in records if counts[label(record, names)] > 1]
+    more: list[str] = []
+    distinct = len({label(record, names) for record in alike})
+    for name in dict.fromkeys(name for record in alike for name in record.params):
+        finer = len({label(record, [*names, *more, name]) for record in alike})
+        if finer > distinct and name != "control":
+            more, distinct = [*more, name], finer
+    return [*more, *names]
+
+
 def short(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, str]:
     """A name for each record, by key. A `whole` one also makes sense outside its grid."""
-    names = varying(records) or ["classifier"]
+    names = telling_apart(records)
     if whole:
         axes = ("dataset", "handler", "classifier", "attack")
         names = [*axes, *(name for name in names if name not in axes)]

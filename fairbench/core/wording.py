@@ -28,3 +28,8 @@ def plus_minus(value: float, low: float, high: float, *, factor: int = 100, digi
 def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:
     more = len(names) - most
     return separator.join(names[:most]) + f" and {more} more" * (more > 0)
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 run" and "2,000 runs"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

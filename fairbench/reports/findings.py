@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from fairbench.core.naming import RATE_NAMES, task_names
 from fairbench.core.results import Record
-from fairbench.core.wording import points, with_interval
+from fairbench.core.wording import counted, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 
 
 def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
-    candidates = tested(records, rates)
+    """About the tasks asked for. A control's own induced gap counts only as a comparison."""
+    compared = tested(records, rates)
+    candidates = [each for each in compared if not each[0].is_control]
     if not candidates:
         return "No induced gap was tested: no task has both a usable model and a usable control."
-    found = standing_out(candidates)
+    found = [each for each in standing_out(compared) if not each[0].is_control]
     record, name = max(found or candidates, key=lambda each: abs(each[0].metrics[each[1]]))
     value, low, high = map(points, with_interval(record.metrics, name))
     rate = ("clean " if name.startswith("clean/") else "") + RATE_NAMES[name.rpartition("/")[2]]
@@ -20,8 +22,10 @@ def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
         f"{value} points of {rate} (95% interval {low} to {high}), "
         f"with {task_names(records)[record.key]}"
     )
+    apart = " outside the controls" * (len(candidates) < len(compared))
     among = (
-        f"of the {len(candidates)} induced gaps can be told from noise, allowing for their number"
+        f"of the {counted(len(candidates), 'induced gap')}{apart} can be told from noise, "
+        "allowing for their number"
     )
     if all(record.params["repeats"] == 1 for record, _ in candidates):
         return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from fairbench.core.naming import short, task_names, varying
+from fairbench.core.naming import short, task_names, telling_apart, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
 from fairbench.core.wording import first_few, plus_minus, points, with_interval
@@ -44,6 +44,9 @@ def _title(study: Study, records: Sequence[Record]) -> list[str]:
         for axis in ("handler", "classifier", "attack")
         if axis not in varying(records) and shown(axis) != "none"
     ]
+    disparities = {record.params["disparity"] for record in records} - {"none"}
+    if "disparity" not in telling_apart(records):
+        fixed[:0] = [f"disparity {name}" for name in disparities if name not in study.label]
     repeats = f"{shown('repeats')} repeat{'' if shown('repeats') == '1' else 's'}"
     about = ", ".join([*fixed, repeats, f"{shown('protocol')} protocol"])
     return [wrap(f"{study.label} on {shown('dataset')}: {about}. In percentage points.")]
@@ -85,7 +88,7 @@ def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
 def _table(
     records: Sequence[Record], heads: list[list[str]], cells: Callable[[Record], list[str]]
 ) -> list[str]:
-    names = varying(records) or ["classifier"]
+    names = telling_apart(records)
     top = [[""] * len(names) + head for head in heads[:-1]] + [names + heads[-1]]
     rows = [_labels(record, names) + cells(record) for record in records]
     titles = [
@@ -99,6 +102,8 @@ def _labels(record: Record, names: Sequence[str]) -> list[str]:
     labels = [short(record.params.get(name, "")) for name in names]
     if record.params.get("equal_rates"):
         labels[-1] += " (equal rates)"
+    elif record.is_control and record.control_key:
+        labels[-1] += " (control)"
     labels[-1] += "†" * record.uses_group + "!" * ("collapsed" in record.flags)
     return labels
 

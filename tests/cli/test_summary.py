@@ -1,0 +1,37 @@
+"""What the summary of a run says about its rows."""
+
+import pytest
+from commands import studied, untracked
+
+from fairbench.core.wording import points
+
+QUICK = {"dataset": "german", "classifier": "nb", "repeats": 1, "consistency_neighbors": 0}
+
+
+def row_labels(results):
+    lines = repr(results).split("-\n", 1)[1].split("\n\n")[0].splitlines()
+    return [line.partition(".")[0].rsplit(maxsplit=1)[0] for line in lines]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"disparity": "label_noise"},
+        {"disparity": "label_noise", "handler": "reweighing"},
+        {"disparity": "none,label_noise", "handler": "reweighing"},
+        {"disparity": "missing", "handler": "mean"},
+    ],
+)
+def test_rows_are_told_apart_and_the_disparity_is_named(options):
+    results = untracked("custom", **QUICK, **options)
+    assert len(set(row_labels(results))) == len(results.records)
+    assert options["disparity"].split(",")[-1] in repr(results).split("gap: privileged")[0]
+
+
+def test_the_closing_sentence_is_about_the_task_and_not_its_control():
+    results = untracked("custom", **QUICK, disparity="label_noise", noise=0, handler="reweighing")
+    (task,) = studied(results)
+    largest = max((task.metrics[f"induced/{rate}"] for rate in results.study.headline), key=abs)
+    sentence = " ".join(repr(results).split("\n\n")[-1].split())
+    assert f"the largest is {points(largest)} points" in sentence
+    assert sentence.endswith("with label_noise / reweighing.")
