@@ -18,7 +18,11 @@ def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> 
     measured = sorted((each for each in records if each.measured), key=lambda r: not r.is_control)
     blocks: list[list[str]] = []
     if measured:
-        blocks += [_title(study, measured), _gaps(study, measured), _key(measured)]
+        blocks += [
+            _title(study, measured) + _roles(measured),
+            _gaps(study, measured),
+            _key(measured),
+        ]
         if extra := {
             heading: metric
             for heading, metric in study.columns.items()
@@ -50,6 +54,23 @@ def _title(study: Study, records: Sequence[Record]) -> list[str]:
     repeats = f"{shown('repeats')} repeat{'' if shown('repeats') == '1' else 's'}"
     about = ", ".join([*fixed, repeats, f"{shown('protocol')} protocol"])
     return [wrap(f"{study.label} on {shown('dataset')}: {about}. In percentage points.")]
+
+
+def _roles(records: Sequence[Record]) -> list[str]:
+    """Who is privileged and what is favorable. Generated data has no such choices."""
+    several = len({record.params["dataset"] for record in records}) > 1
+    lines = dict.fromkeys(
+        f"{params['dataset']}. " * several
+        + f"Privileged: {_condition(params['group'], params['privileged'])}. "
+        + f"Favorable: {_condition(params['target'], params['favorable'])}."
+        for params in (record.params for record in records)
+        if {"group", "privileged", "target", "favorable"} <= params.keys()
+    )
+    return [wrap(line) for line in lines]
+
+
+def _condition(column: object, value: object) -> str:
+    return f"{column} {'' if str(value).startswith(('<', '>')) else '= '}{value}"
 
 
 def _gaps(study: Study, records: Sequence[Record]) -> list[str]:

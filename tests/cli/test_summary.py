@@ -1,7 +1,7 @@
 """What the summary of a run says about its rows."""
 
 import pytest
-from commands import studied, untracked
+from commands import invoke, studied, untracked
 
 from fairbench.core.wording import points
 
@@ -35,3 +35,21 @@ def test_the_closing_sentence_is_about_the_task_and_not_its_control():
     sentence = " ".join(repr(results).split("\n\n")[-1].split())
     assert f"the largest is {points(largest)} points" in sentence
     assert sentence.endswith("with label_noise / reweighing.")
+
+
+def test_fresh_and_stored_grids_name_the_privileged_group_and_the_favorable_label(store):
+    command = [
+        "run",
+        "custom",
+        "--group",
+        "age",
+        "--privileged",
+        ">30",
+        "--repeats",
+        1,
+        "--jobs",
+        1,
+    ]
+    fresh, stored = invoke(*command), invoke(*command)
+    assert fresh.stdout == stored.stdout
+    assert fresh.stdout.splitlines()[1] == "Privileged: age >30. Favorable: credit = good."
