@@ -51,8 +51,8 @@ command = click.Command(
     "reproduce",
     callback=_reproduce,
     help="Rebuild TABLES of the thesis with the author's choices, and judge each printed cell.\n\n"
-    "Give numbers (4.2), chapters (4), all, or the path of a suite. A table whose data is absent "
-    f"names the file that it needs, and the rest go on.\n\n{RULE}",
+    "Give numbers (4.2), chapters (4), all, or the path of a suite. A table that lacks its data "
+    f"or an extra names what it needs, and the rest go on.\n\n{RULE}",
     params=[
         click.Argument(["tables"], nargs=-1),
         click.Option(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairbench.core.data import Array
+from fairbench.core.extras import needs_extra
 from fairbench.core.parameters import param
 
 _SHOWN: dict[Any, Any] = {}
@@ -21,9 +22,7 @@ def standardize_param() -> Any:
 def missing_extra(label: str, *modules: str) -> str | None:
     """The reason to skip a component whose optional libraries are not installed."""
     absent = [module for module in modules if find_spec(module) is None]
-    if not absent:
-        return None
-    return f'{label} needs {" and ".join(absent)}: run pip install ".[imputers]" in a clone'
+    return needs_extra(label, "imputers", *absent) if absent else None
 
 
 def uniform_by_row(row: Array, seed: int) -> Array:

@@ -7,8 +7,10 @@ from typing import Any
 
 from fairbench.api import run_plan
 from fairbench.core.errors import InputError
+from fairbench.core.extras import MissingExtraError
 from fairbench.core.results import Record
 from fairbench.datasets.raw import MissingFileError, raw_folder
+from fairbench.planning.plan import Plan
 from fairbench.reproduce.tables import Cell, Source, Table
 from fairbench.reproduce.verdicts import AGREES, NOT_COMPARABLE, Judged, verdict
 from fairbench.session import Session
@@ -55,17 +57,26 @@ def _outcome(table: Table, run: Mapping[str, Any], scale: str, session: Session 
     options = {**run, **({"scale": scale} if table.reduced else {}), **reduction}
     reasons = [f"Run at scale={scale}, below the thesis's."] * (scale in table.reduced)
     try:
-        plan = plan_run(options)
-    except MissingFileError as absent:
-        stand_in = table.stand_ins.get(str(run.get("dataset")))
-        if stand_in is None or not (path := raw_folder() / stand_in.file).is_file():
-            return _Outcome(not_run=str(absent))
-        plan = plan_run({**options, "dataset": str(path), **stand_in.options})
-        reasons.insert(0, stand_in.why_not_comparable)
+        plan, other_data = _plan(table, options)
+    except (MissingFileError, MissingExtraError) as absent:
+        return _Outcome(not_run=str(absent))
+    reasons = [*other_data, *reasons]
     if session is None:
         return _Outcome((), {"rows": len(next(iter(plan.data.values())).rows)}, None, reasons)
     results = run_plan(plan, session)
     return _Outcome(results.records, results.conclusion.metrics, None, reasons)
+
+
+def _plan(table: Table, options: Mapping[str, Any]) -> tuple[Plan, list[str]]:
+    """The plan, and why it is not comparable if a stand-in had to take its data's place."""
+    try:
+        return plan_run(options), []
+    except MissingFileError:
+        stand_in = table.stand_ins.get(str(options.get("dataset")))
+        if stand_in is None or not (path := raw_folder() / stand_in.file).is_file():
+            raise
+    plan = plan_run({**options, "dataset": str(path), **stand_in.options})
+    return plan, [stand_in.why_not_comparable]
 
 
 def _find(source: Source, outcomes: Sequence[_Outcome]) -> tuple[_Outcome, Record | None] | None:

@@ -13,6 +13,7 @@ from fairbench import __version__
 from fairbench.core.data import Data
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError, RunError, patience
+from fairbench.core.extras import MissingExtraError, needs_extra
 from fairbench.core.task import Task
 from fairbench.runner.backends import Backend, Outcomes, work
 
@@ -36,7 +37,7 @@ class Cluster(Backend):
         try:
             from distributed import Client
         except ImportError as error:
-            raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from error
+            raise MissingExtraError(needs_extra("--scheduler", "cluster", "Dask")) from error
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:

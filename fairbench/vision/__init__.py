@@ -2,14 +2,11 @@
 
 from importlib.util import find_spec
 
-from fairbench.core.errors import InputError
+from fairbench.core.extras import MissingExtraError, needs_extra
 
 
 def require_extra(purpose: str, *modules: str) -> None:
     """Refuse early, and without the seconds that importing torch takes."""
     for module in modules or ("torch", "safetensors"):
         if find_spec(module) is None:
-            raise InputError(
-                f"{purpose} needs the vision extra ({module} is not installed). "
-                'In a clone of fairbench, run: pip install ".[vision]"'
-            )
+            raise MissingExtraError(needs_extra(purpose, "vision", module))

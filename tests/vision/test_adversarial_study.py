@@ -217,4 +217,4 @@ def test_without_the_extra_the_error_names_the_command():
         [sys.executable, "-c", code, "run", "adversarial", "--dry-run"],
         capture_output=True, text=True, check=False,
     )  # fmt: skip
-    assert done.returncode == 2 and 'pip install ".[vision]"' in done.stderr
+    assert done.returncode == 2 and 'pip install -c constraints.txt -e ".[vision]"' in done.stderr
