@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 from fairbench.core.errors import InputError
 
 if TYPE_CHECKING:
+    from fairbench import audit as audit
+    from fairbench import leaderboard as leaderboard
     from fairbench import theory
+    from fairbench import tuning as tuning
     from fairbench.api import Results, run
     from fairbench.attacks.api import attack
     from fairbench.metrics.api import group_metrics
@@ -18,12 +21,13 @@ __all__ = ["InputError", "Results", "attack", "group_metrics", "run", "theory"]
 # MLflow reads this when it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
+_SUBPACKAGES = ("audit", "leaderboard", "theory", "tuning")
 _HOMES = {"run": "api", "Results": "api", "attack": "attacks.api", "group_metrics": "metrics.api"}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "theory":
-        return importlib.import_module("fairbench.theory")
+    if name in _SUBPACKAGES:
+        return importlib.import_module(f"fairbench.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"fairbench.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'fairbench' has no attribute {name!r}")

@@ -128,6 +128,11 @@ def test_help_and_list_load_no_heavy_library():
     assert not loaded_by(code) & {"mlflow", "sklearn", "torch", "optuna", "distributed", "numba"}
 
 
+def test_the_tools_are_attributes_of_the_package():
+    tools = "fairbench.audit.audit, fairbench.leaderboard.leaderboard, fairbench.tuning.tune"
+    assert "mlflow" not in loaded_by(f"import fairbench; {tools}")
+
+
 def test_untracked_tabular_work_loads_neither_mlflow_nor_torch():
     code = (
         "import fairbench; print(fairbench.run('missing_values', repeats=1, jobs=1, track=False))"
