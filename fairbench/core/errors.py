@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 
 from fairbench.core.wording import first_few
@@ -29,4 +30,12 @@ class RunError(RuntimeError):
 
 def patience() -> float:
     """Seconds to wait for a server or for workers before raising `RunError`."""
-    return float(os.environ.get("FAIRBENCH_WAIT", "1800"))
+    return number_from_environment("FAIRBENCH_WAIT", 1800, "seconds")
+
+
+def number_from_environment(variable: str, default: float, unit: str) -> float:
+    text = os.environ.get(variable) or str(default)
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise InputError(f"{variable} must be a number of {unit}, not {text!r}.")

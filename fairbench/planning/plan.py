@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.core.cache import cache_limit
 from fairbench.core.components import Dataset, Stage
 from fairbench.core.data import Data
 from fairbench.core.draws import digest
-from fairbench.core.errors import InputError
+from fairbench.core.errors import InputError, patience
 from fairbench.core.results import Record, Status
 from fairbench.core.study import Study
 from fairbench.core.task import Task
@@ -62,6 +63,11 @@ class Plan:
     options: Mapping[str, Any]
     runs: dict[str, Planned] = field(default_factory=dict)
     data: dict[Dataset, Data] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Otherwise a bad value would show only after a model has been trained.
+        patience()
+        cache_limit()
 
     @property
     def key(self) -> str:

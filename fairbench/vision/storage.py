@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fairbench.core.errors import InputError
+from fairbench.core.cache import cache_limit
 
-_LIMIT_VARIABLE = "FAIRBENCH_CACHE_GB"
-_DEFAULT_LIMIT_GB = 20
 _PARTIAL = ".partial"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -34,7 +32,7 @@ def mark_used(path: Path) -> None:
 
 def make_room(keep: Path) -> None:
     """Beside `keep`, remove what killed runs left, and the least recently used past the limit."""
-    limit, files = _limit_in_bytes(), []
+    limit, files = cache_limit(), []
     for path in keep.parent.iterdir():
         with suppress(OSError):  # another process may be tidying too
             status = path.stat()
@@ -48,11 +46,3 @@ def make_room(keep: Path) -> None:
         if total > limit and path.stem != keep.stem:
             with suppress(OSError):
                 path.unlink()
-
-
-def _limit_in_bytes() -> float:
-    text = os.environ.get(_LIMIT_VARIABLE) or str(_DEFAULT_LIMIT_GB)
-    with suppress(ValueError):
-        if float(text) >= 0:
-            return float(text) * 1e9
-    raise InputError(f"{_LIMIT_VARIABLE} must be a number of gigabytes, not {text!r}.")

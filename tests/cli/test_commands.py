@@ -99,6 +99,22 @@ def test_an_unwritable_artifact_folder_is_refused_before_any_work(store):
     assert not stored_runs("mlflow.db")
 
 
+@pytest.mark.parametrize("variable", ["FAIRBENCH_WAIT", "FAIRBENCH_CACHE_GB"])
+def test_a_variable_that_is_no_number_is_refused_before_any_work(store, monkeypatch, variable):
+    monkeypatch.setenv(variable, "30m")
+    assert f"{variable} must be a number of" in invoke("run", *SMALL, code=2).stderr
+    assert not stored_runs("mlflow.db")
+
+
+def test_the_cache_may_be_named_from_the_home_folder(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FAIRBENCH_CACHE", "~/cache")
+    result = invoke("run", "custom", "--repeats", 1, "--jobs", 1)
+    assert (tmp_path / "home" / "cache" / "locks").is_dir()
+    assert not Path("~").exists()
+    assert "1 run written" in result.stderr
+
+
 def test_a_dry_run_counts_shared_fits_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = invoke("run", *SMALL, "--budget", "0.1,0.9", "--dry-run")
