@@ -18,7 +18,7 @@ from fairbench.core.errors import InputError, RunError
 from fairbench.core.parameters import parameters_of
 from fairbench.core.results import nothing_new
 from fairbench.core.task import Design, Task
-from fairbench.core.wording import points
+from fairbench.core.wording import counted, points
 from fairbench.datasets.tabular import Tabular
 from fairbench.handlers import HANDLERS
 from fairbench.planning.catalog import AXES
@@ -58,8 +58,8 @@ def audit(
     for privileged in (False, True):
         if (size := (rows.privileged == privileged).sum()) < FEWEST_IN_GROUP:
             raise InputError(
-                f"Only {size} rows have {names.side(privileged)}; an audit needs at least "
-                f"{FEWEST_IN_GROUP} on each side."
+                f"Only {counted(size, 'row')} {'has' if size == 1 else 'have'} "
+                f"{names.side(privileged)}; an audit needs at least {FEWEST_IN_GROUP} on each side."
             )
     profile = profile_of(rows)
     study = AuditStudy(task.classifier, [lacking(rows, each) for each in profile.traced()])
@@ -179,7 +179,7 @@ def _assemble(evidence: Evidence, data: Data) -> Audit:
 
 def _summary(findings: Sequence[Finding], detectable: Mapping[str, float]) -> str:
     count = sum(each.kind == "observed" for each in findings)
-    opening = f"{count} finding{'s' * (count > 1)} in your data."
+    opening = f"{counted(count, 'finding')} in your data."
     if "balanced_accuracy" not in detectable:
         return f"{opening if count else 'Inconclusive.'} The model's gaps could not be measured."
     accuracy, selection = (

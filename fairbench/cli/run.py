@@ -12,6 +12,7 @@ from fairbench.cli import options
 from fairbench.core.errors import InputError
 from fairbench.core.naming import task_names
 from fairbench.core.results import Record
+from fairbench.core.wording import counted
 from fairbench.planning.plan import Plan
 from fairbench.reports.text import csv_table, json_lines, printable
 from fairbench.studies import STUDIES
@@ -50,8 +51,8 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
         new = sum(record.status == "finished" for record in records)
         old = sum(record.status == "cached" for record in records)
         click.echo(
-            f"\n{new} runs written to {session.store.name}, and {old} were there already. "
-            "`fairbench ui` shows them.",
+            f"\n{counted(new, 'run')} written to {session.store.name}, and {old:,} "
+            f"{'was' if old == 1 else 'were'} there already. `fairbench ui` shows them.",
             err=True,
         )
     if any(grid.failed for grid in grids):
@@ -107,8 +108,8 @@ def _describe(plans: Sequence[Plan], format: str) -> str:
                 trainings[key] = max(count, trainings.get(key, 0))
     controls, skipped = sum(r.is_control for r in runs), sum(bool(r.skip) for r in runs)
     lines.append(
-        f"{len(runs)} tasks ({controls} controls, {skipped} skipped) need "
-        f"{sum(trainings.values())} trainings."
+        f"{counted(len(runs), 'task')} ({counted(controls, 'control')}, {skipped:,} skipped) "
+        f"need{'s' * (len(runs) == 1)} {counted(sum(trainings.values()), 'training')}."
     )
     return "\n".join(lines)
 

@@ -36,7 +36,10 @@ class Design(Component):
     protocol: str = param(
         "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
     )
-    scale: str = param("laptop", "Size of image experiments.", choices=("smoke", "laptop", "paper"))
+    scale: str = param(
+        "laptop", "Size of image experiments, and of random_features in the label_noise study.",
+        choices=("smoke", "laptop", "paper"),
+    )  # fmt: skip
     test_share: float = param(0.2, "Share of each group held out.", low=0.01, high=0.99)
     validation_share: float = param(
         0.0, "Score on this share of the training rows, and leave the test rows unseen.",
@@ -47,7 +50,7 @@ class Design(Component):
     )
     per_group: bool = param(False, "Fit one model for each group, on equally many rows.")
     consistency_neighbors: int = param(
-        5, "Neighbours for individual fairness; 0 leaves it out.", low=0, high=1000
+        5, "Neighbors for individual fairness; 0 leaves it out.", low=0, high=1000
     )
     reference: str = param(
         "mean", "Repair of a data set's own missing values; the control under disparity=none."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fairbench.core.naming import RATE_NAMES
-from fairbench.core.wording import first_few
+from fairbench.core.wording import counted, first_few
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.facts import KINDS, METHODS, assignments
 from fairbench.leaderboard.question import Measure
@@ -81,7 +81,7 @@ def _conditions(tables: Sequence[Table]) -> str:
         parts.append(f"{setting['protocol']} protocol")
     design = []
     if "repeats" in setting:
-        design.append(f"{setting['repeats']} repeat{'s' * (setting['repeats'] > 1)}")
+        design.append(counted(setting["repeats"], "repeat"))
     if "seed" in setting and "repeat_seeds" not in setting:
         design.append(f"seed {setting['seed']}")
     parts.append(", ".join(design))

@@ -14,6 +14,7 @@ from fairbench.core.errors import InputError, patience
 from fairbench.core.results import Record, Status
 from fairbench.core.study import Study
 from fairbench.core.task import Task
+from fairbench.core.wording import counted
 from fairbench.handlers import HANDLERS
 from fairbench.planning.grid import expand
 from fairbench.studies import STUDIES
@@ -120,7 +121,7 @@ def _load(dataset: Dataset) -> Data:
     for side, size in zip(("unprivileged", "privileged"), sizes, strict=True):
         if size < 2:
             raise InputError(
-                f"The {side} group of {dataset.label} has {size} rows; "
+                f"The {side} group of {dataset.label} has {counted(size, 'row')}; "
                 "it needs some to train on and some to test."
             )
     return data

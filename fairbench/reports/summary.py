@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fairbench.core.naming import short, task_names, telling_apart, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
-from fairbench.core.wording import first_few, plus_minus, points, with_interval
+from fairbench.core.wording import counted, first_few, plus_minus, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
 from fairbench.reports.text import plain_table, ruled_table, wrap
@@ -163,5 +163,6 @@ def _remarks(records: Sequence[Record]) -> list[str]:
         who = "" if everyone else f" ({first_few(tasks, 2, '; ')})"
         lines.append(wrap(f"- {remark}{who}.", "  "))
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = [f"- {len(lines) - _MOST_LINES} more remarks are in --format json."]
+        more = counted(len(lines) - _MOST_LINES, "more remark")
+        lines[_MOST_LINES:] = [f"- --format json has {more}."]
     return lines

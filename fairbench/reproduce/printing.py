@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from fairbench.core.wording import decimal
+from fairbench.core.wording import counted, decimal
 from fairbench.reports.text import ruled_table, wrap
 from fairbench.reproduce.tables import LABELS, Table
-from fairbench.reproduce.verdicts import VERDICTS, Judged
+from fairbench.reproduce.verdicts import AGREES, DIFFERS, VERDICTS, Judged
+
+_PLURALS = {AGREES: "agree", DIFFERS: "differ"}
 
 
 def as_object(judged: Judged) -> dict[str, Any]:
@@ -30,9 +32,14 @@ def as_object(judged: Judged) -> dict[str, Any]:
 
 def tally(cells: Sequence[Judged]) -> str:
     counts = Counter(each.verdict for each in cells)
-    counted = ", ".join(f"{counts[verdict]} {verdict}" for verdict in VERDICTS if counts[verdict])
+    verdicts = ", ".join(
+        f"{count} {verdict if count == 1 else _PLURALS.get(verdict, verdict)}"
+        for verdict in VERDICTS
+        if (count := counts[verdict])
+    )
     not_run = sum(each.ours is None for each in cells)
-    return f"{len(cells)} cells: {counted}" + f" ({not_run} of them not run)" * bool(not_run) + "."
+    aside = f" ({not_run} of them not run)" * bool(not_run)
+    return f"{counted(len(cells), 'cell')}: {verdicts}{aside}."
 
 
 def as_text(table: Table, cells: Sequence[Judged]) -> str:

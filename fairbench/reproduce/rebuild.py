@@ -31,7 +31,7 @@ class _Outcome:
 
 def rebuild(table: Table, session: Session, scale: str = "laptop") -> list[Judged]:
     """Every cell of `table`, judged."""
-    log.info("Table %s: %s", table.number, table.title)
+    log.info("Rebuilding table %s.", table.number)
     outcomes = []
     for run in table.runs:
         sources = {cell.source.source for cell in table.cells if _holds(run, cell.source.run)}

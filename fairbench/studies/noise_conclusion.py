@@ -184,7 +184,7 @@ def _descents(curves: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _thresholds(long: Sequence[Sweep]) -> list[str]:
-    """Neighbouring sizes can be a hair apart, so a difference needs a whole step between them."""
+    """Neighboring sizes can be a hair apart, so a difference needs a whole step between them."""
     own = [sweep for sweep in long if sweep.per_group]
     said = []
     for sweep in own:

@@ -14,6 +14,7 @@ import numpy as np
 from fairbench.core.data import Array, Data, Rows
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
+from fairbench.core.wording import counted
 from fairbench.datasets.images.files import Files
 from fairbench.datasets.labelled import Labelled
 from fairbench.datasets.raw import MissingFileError, raw_folder
@@ -140,7 +141,7 @@ class Pictures(Labelled):
 
 
 def left_out(count: int, why: str) -> list[str]:
-    return [f"Left out {count:,} image{'' if count == 1 else 's'}: {why}."] if count else []
+    return [f"Left out {counted(count, 'image')}: {why}."] if count else []
 
 
 def _without_copies(hashes: Sequence[str], codes: Array, is_test: Array) -> tuple[Array, list[str]]:
