@@ -17,7 +17,7 @@ from fairbench.leaderboard.facts import (
     shape_of,
 )
 from fairbench.leaderboard.question import Question, matcher, select
-from fairbench.leaderboard.versions import older_versions
+from fairbench.leaderboard.versions import older_versions, without_doubles
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -45,6 +45,8 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
         for record in select(records, question)
         if not (record.is_control and record.key in controls)
     ]
+    if not question.older_versions:
+        tasks = without_doubles(tasks, older)
 
     def placed(record: Record, by: tuple[str, ...]) -> Run:
         return _placed(record, by_key.get(record.control_key or ""), by, older)

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fairbench.core.draws import digest
 from fairbench.core.results import Record
 from fairbench.leaderboard.facts import METHODS, built_in, links
+
+_COMPARED = ("accuracy", "auc", "privileged/", "unprivileged/")
 
 
 @dataclass
@@ -42,3 +45,34 @@ def older_versions(records: Sequence[Record]) -> set[tuple[str, str]]:
             if is_older:
                 older.add((kind, version))
     return older
+
+
+def without_doubles(records: Sequence[Record], older: set[tuple[str, str]]) -> list[Record]:
+    """Without the older runs that a current one repeats, once in a script and once imported.
+
+    An imported class counts with its whole file and a script's does not, so one class gets two
+    versions. Only equal results show that they are the same.
+    """
+
+    def is_older(record: Record) -> bool:
+        chains = record.versions.items()
+        return any((kind, link) in older for kind, chain in chains for link in links(kind, chain))
+
+    def result(record: Record) -> str:
+        rates = {n: v for n, v in record.metrics.items() if n.startswith(_COMPARED)}
+        return digest(record.data_hash, *(sorted(each.items()) for each in (record.params, rates)))
+
+    doubtful = {record.key: record for record in records if record.measured and is_older(record)}
+    if not doubtful:
+        return list(records)
+    imported: dict[str, set[str]] = {
+        result(record): set(record.import_paths)
+        for record in records
+        if record.measured and record.key not in doubtful
+    }
+    doubles = {
+        key
+        for key, record in doubtful.items()
+        if imported.get(result(record)) not in (None, set(record.import_paths))
+    }
+    return [record for record in records if record.key not in doubles]

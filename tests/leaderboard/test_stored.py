@@ -52,6 +52,19 @@ def test_the_example_adds_an_imputer_and_finds_it(store, capsys, monkeypatch):
     ]
 
 
+@pytest.mark.parametrize(("quartiles", "older"), [("[25, 75]", 0), ("[90, 99]", 1)])
+def test_a_class_from_a_script_and_imported_is_listed_once(own_module, quartiles, older):
+    script = runpy.run_path(EXAMPLE, run_name="script")
+    in_script = script["Midhinge"]
+    in_script.__module__ = "__main__"
+    options = {"classifier": "nb", "repeats": 3, "jobs": 1, "consistency_neighbors": 0}
+    fairbench.run("missing_values", handler=["mean", in_script()], **options)
+    own_module.write_text(own_module.read_text().replace("[25, 75]", quartiles))
+    invoke(*SMALL, "--handler", "my_methods:Midhinge")
+    assert sorted(row["status"] for row in rows()) == ["older"] * older + ["ranked"] * 2
+    assert len(rows("--older-versions")) == 3
+
+
 def test_deleted_runs_are_not_read(store):
     invoke(*SMALL, "--handler", "drop,mean,median,mode,hot_deck")
     before = {row["handler"]: row for row in rows("--study", "missing_values")}
