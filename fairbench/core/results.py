@@ -40,7 +40,7 @@ class Predictions:
         """Some of the rows, without what describes the repeat as a whole."""
         return Predictions(
             self.schema,
-            *(getattr(self, name)[index] for name in PER_ROW),
+            **{name: getattr(self, name)[index] for name in PER_ROW},
             clean=self.clean and self.clean.take(index),
             columns={name: values[index] for name, values in self.columns.items()},
         )

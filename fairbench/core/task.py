@@ -37,7 +37,7 @@ class Design(Component):
         "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
     )
     scale: str = param(
-        "laptop", "Size of image experiments, and of random_features in the label_noise study.",
+        "laptop", "Size of image experiments and of the label_noise study, on tables too.",
         choices=("smoke", "laptop", "paper"),
     )  # fmt: skip
     test_share: float = param(0.2, "Share of each group held out.", low=0.01, high=0.99)

@@ -32,4 +32,4 @@ def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:
 
 def counted(count: int, noun: str) -> str:
     """As in "1 run" and "2,000 runs"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
