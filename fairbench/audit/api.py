@@ -1,5 +1,6 @@
 """Running an audit."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,8 +16,9 @@ from fairbench.audit.words import Names, joined, people
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError, RunError
 from fairbench.core.parameters import parameters_of
+from fairbench.core.results import nothing_new
 from fairbench.core.task import Design, Task
-from fairbench.core.wording import points
+from fairbench.core.wording import counted, points
 from fairbench.datasets.tabular import Tabular
 from fairbench.handlers import HANDLERS
 from fairbench.planning.catalog import AXES
@@ -56,8 +58,8 @@ def audit(
     for privileged in (False, True):
         if (size := (rows.privileged == privileged).sum()) < FEWEST_IN_GROUP:
             raise InputError(
-                f"Only {size} rows have {names.side(privileged)}; an audit needs at least "
-                f"{FEWEST_IN_GROUP} on each side."
+                f"Only {counted(size, 'row')} {'has' if size == 1 else 'have'} "
+                f"{names.side(privileged)}; an audit needs at least {FEWEST_IN_GROUP} on each side."
             )
     profile = profile_of(rows)
     study = AuditStudy(task.classifier, [lacking(rows, each) for each in profile.traced()])
@@ -89,8 +91,7 @@ def audit(
         result = _assemble(Evidence(rows, names, profile, audited, tried), data)
         if parent is None:
             return result
-        nothing_new = all(record.status in ("cached", "skipped") for record in records)
-        if nothing_new and parent.reuse("audit.json"):
+        if nothing_new(records) and _says_the_same(parent.reuse("audit.json"), result):
             return replace(result, run_id=parent.run_id)
         result = replace(result, run_id=parent.start())
         metrics = {
@@ -99,6 +100,12 @@ def audit(
         }
         parent.log(metrics, {"audit.json": result.json(), "report.html": result.html()})
         return result
+
+
+def _says_the_same(stored: Mapping[str, Any] | None, result: Audit) -> bool:
+    """An earlier release may have drawn other findings from the same tasks."""
+    now = json.loads(result.json())
+    return stored is not None and all(stored.get(n) == now[n] for n in ("findings", "data"))
 
 
 def _audited_task(
@@ -172,7 +179,7 @@ def _assemble(evidence: Evidence, data: Data) -> Audit:
 
 def _summary(findings: Sequence[Finding], detectable: Mapping[str, float]) -> str:
     count = sum(each.kind == "observed" for each in findings)
-    opening = f"{count} finding{'s' * (count > 1)} in your data."
+    opening = f"{counted(count, 'finding')} in your data."
     if "balanced_accuracy" not in detectable:
         return f"{opening if count else 'Inconclusive.'} The model's gaps could not be measured."
     accuracy, selection = (

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
+
+from fairbench.core.wording import first_few
 
 _MOST_CHOICES_SHOWN = 30
 
@@ -17,8 +20,7 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     by_folded = {known.casefold(): known for known in names}
     close = get_close_matches(str(name).casefold(), by_folded, n=1)
     hint = f" Did you mean {by_folded[close[0]]!r}?" if close else ""
-    hidden = len(names) - _MOST_CHOICES_SHOWN
-    listed = ", ".join(names[:_MOST_CHOICES_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
+    listed = first_few(names, _MOST_CHOICES_SHOWN)
     return InputError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
 
 
@@ -28,4 +30,12 @@ class RunError(RuntimeError):
 
 def patience() -> float:
     """Seconds to wait for a server or for workers before raising `RunError`."""
-    return float(os.environ.get("FAIRBENCH_WAIT", "1800"))
+    return number_from_environment("FAIRBENCH_WAIT", 1800, "seconds")
+
+
+def number_from_environment(variable: str, default: float, unit: str) -> float:
+    text = os.environ.get(variable) or str(default)
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise InputError(f"{variable} must be a number of {unit}, not {text!r}.")

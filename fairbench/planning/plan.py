@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.core.cache import cache_limit
 from fairbench.core.components import Dataset, Stage
 from fairbench.core.data import Data
 from fairbench.core.draws import digest
-from fairbench.core.errors import InputError
+from fairbench.core.errors import InputError, patience
 from fairbench.core.results import Record, Status
 from fairbench.core.study import Study
 from fairbench.core.task import Task
+from fairbench.core.wording import counted
 from fairbench.handlers import HANDLERS
 from fairbench.planning.grid import expand
 from fairbench.studies import STUDIES
@@ -62,6 +64,11 @@ class Plan:
     options: Mapping[str, Any]
     runs: dict[str, Planned] = field(default_factory=dict)
     data: dict[Dataset, Data] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Otherwise a bad value would show only after a model has been trained.
+        patience()
+        cache_limit()
 
     @property
     def key(self) -> str:
@@ -114,7 +121,7 @@ def _load(dataset: Dataset) -> Data:
     for side, size in zip(("unprivileged", "privileged"), sizes, strict=True):
         if size < 2:
             raise InputError(
-                f"The {side} group of {dataset.label} has {size} rows; "
+                f"The {side} group of {dataset.label} has {counted(size, 'row')}; "
                 "it needs some to train on and some to test."
             )
     return data

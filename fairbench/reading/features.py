@@ -11,6 +11,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from fairbench.core.data import Array, Column
 from fairbench.core.errors import InputError
+from fairbench.core.wording import counted
 from fairbench.reading.numbers import MARKS, read_numbers
 from fairbench.reading.values import Categories, categorize
 
@@ -69,7 +70,7 @@ def _read(values: pd.Series, notes: list[str]) -> Array | Categories:
     if types.is_numeric_dtype(values):
         numbers = values.to_numpy(float, na_value=np.nan)
         if infinite := np.isinf(numbers).sum():
-            notes.append(f"{values.name}: {infinite:,} infinite cells are read as missing.")
+            notes.append(f"{values.name}: {counted(infinite, 'infinite cell')} read as missing.")
         return np.where(np.isinf(numbers), np.nan, numbers)
     found = categorize(values)
     if isinstance(values.dtype, pd.CategoricalDtype) or not found.names:

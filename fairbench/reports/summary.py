@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from fairbench.core.naming import short, task_names, varying
+from fairbench.core.naming import short, task_names, telling_apart, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
-from fairbench.core.wording import first_few, plus_minus, points, with_interval
+from fairbench.core.wording import counted, first_few, plus_minus, points, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
 from fairbench.reports.text import plain_table, ruled_table, wrap
@@ -18,7 +18,11 @@ def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> 
     measured = sorted((each for each in records if each.measured), key=lambda r: not r.is_control)
     blocks: list[list[str]] = []
     if measured:
-        blocks += [_title(study, measured), _gaps(study, measured), _key(measured)]
+        blocks += [
+            _title(study, measured) + _roles(measured),
+            _gaps(study, measured),
+            _key(measured),
+        ]
         if extra := {
             heading: metric
             for heading, metric in study.columns.items()
@@ -44,9 +48,29 @@ def _title(study: Study, records: Sequence[Record]) -> list[str]:
         for axis in ("handler", "classifier", "attack")
         if axis not in varying(records) and shown(axis) != "none"
     ]
+    disparities = {record.params["disparity"] for record in records} - {"none"}
+    if "disparity" not in telling_apart(records):
+        fixed[:0] = [f"disparity {name}" for name in disparities if name not in study.label]
     repeats = f"{shown('repeats')} repeat{'' if shown('repeats') == '1' else 's'}"
     about = ", ".join([*fixed, repeats, f"{shown('protocol')} protocol"])
     return [wrap(f"{study.label} on {shown('dataset')}: {about}. In percentage points.")]
+
+
+def _roles(records: Sequence[Record]) -> list[str]:
+    """Who is privileged and what is favorable. Generated data has no such choices."""
+    several = len({record.params["dataset"] for record in records}) > 1
+    lines = dict.fromkeys(
+        f"{params['dataset']}. " * several
+        + f"Privileged: {_condition(params['group'], params['privileged'])}. "
+        + f"Favorable: {_condition(params['target'], params['favorable'])}."
+        for params in (record.params for record in records)
+        if {"group", "privileged", "target", "favorable"} <= params.keys()
+    )
+    return [wrap(line) for line in lines]
+
+
+def _condition(column: object, value: object) -> str:
+    return f"{column} {'' if str(value).startswith(('<', '>')) else '= '}{value}"
 
 
 def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
@@ -85,7 +109,7 @@ def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
 def _table(
     records: Sequence[Record], heads: list[list[str]], cells: Callable[[Record], list[str]]
 ) -> list[str]:
-    names = varying(records) or ["classifier"]
+    names = telling_apart(records)
     top = [[""] * len(names) + head for head in heads[:-1]] + [names + heads[-1]]
     rows = [_labels(record, names) + cells(record) for record in records]
     titles = [
@@ -99,6 +123,8 @@ def _labels(record: Record, names: Sequence[str]) -> list[str]:
     labels = [short(record.params.get(name, "")) for name in names]
     if record.params.get("equal_rates"):
         labels[-1] += " (equal rates)"
+    elif record.is_control and record.control_key:
+        labels[-1] += " (control)"
     labels[-1] += "†" * record.uses_group + "!" * ("collapsed" in record.flags)
     return labels
 
@@ -137,5 +163,6 @@ def _remarks(records: Sequence[Record]) -> list[str]:
         who = "" if everyone else f" ({first_few(tasks, 2, '; ')})"
         lines.append(wrap(f"- {remark}{who}.", "  "))
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES:] = [f"- {len(lines) - _MOST_LINES} more remarks are in --format json."]
+        more = counted(len(lines) - _MOST_LINES, "more remark")
+        lines[_MOST_LINES:] = [f"- --format json has {more}."]
     return lines

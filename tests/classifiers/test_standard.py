@@ -1,21 +1,15 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
-from tables import fitted, people, rows_of
+from tables import fit_classifier as fit
+from tables import people, rows_of
 
 import fairbench
-from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.errors import InputError
 from fairbench.estimators.network import train_network
-
-
-def fit(name, train, **settings):
-    return fitted(replace(CLASSIFIERS.get(name), **settings), train)
 
 
 def rings(n, seed):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -88,6 +89,12 @@ def test_table_4_6_has_the_authors_splits_and_masks():
     )
 
 
+def test_a_table_has_its_title_once_and_a_tally():
+    result = reproduce("4.2", "--track", "false")
+    assert result.output.count(choose_tables(["4.2"])[0].title[:30]) == 1
+    assert re.search(r"^(\d+) cells: \1 agree\.$", result.stdout, re.MULTILINE)
+
+
 def test_absent_data_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):
     monkeypatch.setenv("FAIRBENCH_DATA", str(tmp_path))
     found = cells("4.5")
@@ -98,6 +105,20 @@ def test_absent_data_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):
     for cell in by_dataset["Heart"]:
         assert (cell["ours"], cell["verdict"]) == (None, "not comparable")
         assert str(tmp_path / "heart" / "cardio_train.csv") in cell["cause"]
+
+
+@pytest.mark.parametrize(
+    ("pins", "command"),
+    [(__file__, '-c constraints.txt -e ".[vision]"'), ("absent", '"fairbench-suite[vision]"')],
+)
+def test_an_absent_extra_is_named_and_the_rest_goes_on(shared_data, monkeypatch, pins, command):
+    monkeypatch.setattr("fairbench.vision.find_spec", lambda module: None)
+    monkeypatch.setattr("fairbench.core.extras._PINS", Path(pins))
+    found = cells("5.5", "4.2", "--scale", "smoke")
+    assert {cell["verdict"] for cell in found if cell["table"] == "4.2"} == {"agrees"}
+    causes = [cell["cause"] for cell in found if cell["table"] == "5.5"]
+    assert all(cause.startswith("Not run.") for cause in causes)
+    assert any(f"pip install {command}" in cause for cause in causes)
 
 
 def test_other_data_and_a_reduced_scale_are_never_compared(shared_data):
