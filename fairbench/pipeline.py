@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,6 +47,12 @@ def run_repeat(
     return outcomes
 
 
+@lru_cache(maxsize=100)
+def _kept_neighborhoods(people: str, neighbors: int, draw: Draw) -> list[Neighborhoods]:
+    """A place for them. They are small, slow to find, and the same for all batches of a repeat."""
+    return []
+
+
 class _Stages:
     def __init__(self, data: Data, data_hash: str, draw: Draw) -> None:
         self.data = data
@@ -84,8 +91,7 @@ class _Stages:
         )
         test = handled.test
         answers = self._shared("answers", fit_key, lambda: model.predict(test))
-        neighbors = design.consistency_neighbors
-        near = self._shared("near", (source, neighbors), lambda: self._near(original, neighbors))
+        near = self._near(task, original, source[1])
         predictions = self._decide(task, test, answers, near)
         if attack := task.attack:
             attacked = self._shared(
@@ -126,10 +132,17 @@ class _Stages:
 
         return handle
 
-    def _near(self, split: Split, neighbors: int) -> Neighborhoods | None:
-        if not neighbors:
+    def _near(self, task: Task, original: Split, reference: str | None) -> Neighborhoods | None:
+        design = task.design
+        if not (neighbors := design.consistency_neighbors):
             return None
-        return Neighborhoods(comparable(split.test), neighbors, self.draw.rng("consistency"))
+        shares = (design.test_share, design.validation_share)
+        people = digest(self.data_hash, task.dataset.identity(), shares, reference)
+        kept = _kept_neighborhoods(people, neighbors, self.draw)
+        if not kept:
+            rng = self.draw.rng("consistency")
+            kept.append(Neighborhoods(comparable(original.test), neighbors, rng))
+        return kept[0]
 
     def _decide(
         self, task: Task, test: Rows, answers: Answers, near: Neighborhoods | None

@@ -1,10 +1,10 @@
-"""Time every study and tool with its defaults, through each interface, on four shapes of table.
+"""Time every study and tool with its defaults, through each interface, on five kinds of data.
 
     python benchmarks/speed/interfaces.py [--jobs audit] [--shapes wide] [--interfaces cli]
 
-Each is a whole process with one worker and a new store, from a CSV file to the printed result.
-The leaderboard ranks the store that `missing_values` left. Exits with 1 if the interfaces print
-different results.
+Each is a whole process with one worker and a new store and cache, from the data file to the printed
+result. The leaderboard ranks the store that `missing_values` left. Exits with 1 if the
+interfaces print different results.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from shapes import ROLES, table
 from timing import process
 
 SHAPES = {  # rows, numeric columns, categorical columns
+    "default": None,  # each job's own data set; for the audit, `german`
     "usual": (1000, 10, 2),
     "10x": (10_000, 10, 2),
     "wide": (1000, 120, 0),
@@ -39,8 +40,11 @@ PROJECT = Path(__file__).resolve().parents[2]
 
 def command(job, interface, file):
     words, entry, call = JOBS[job]
-    options = {} if job == "leaderboard" else {**ROLES, "jobs": 1}
-    data = {"leaderboard": {}, "audit": {"file": file}}.get(job, {"dataset": file})
+    options = {} if job == "leaderboard" else {**(ROLES if file else {}), "jobs": 1}
+    file = file or ("german" if job == "audit" else None)
+    data = (
+        {} if job == "leaderboard" or not file else {"file" if job == "audit" else "dataset": file}
+    )
     if interface == "python":
         module = call.partition("(")[0].rpartition(".")[0]
         first = "" if not data else f"{file!r}, " if job == "audit" else f"dataset={file!r}, "
@@ -65,7 +69,8 @@ def main():
     all_agree = True
     for shape in options.shapes:
         with tempfile.TemporaryDirectory() as root:
-            table(*SHAPES[shape]).to_csv(file := f"{root}/table.csv", index=False)
+            if file := SHAPES[shape] and f"{root}/table.csv":
+                table(*SHAPES[shape]).to_csv(file, index=False)
             for job in options.jobs:
                 results = []
                 for interface in options.interfaces:

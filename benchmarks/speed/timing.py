@@ -29,6 +29,7 @@ def process(command: list[str], folder: str) -> tuple[str, float, float]:
     settings = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",  # for `python`
         "MLFLOW_TRACKING_URI": f"sqlite:///{folder}/mlflow.db",
+        "FAIRBENCH_CACHE": f"{folder}/cache",
         "MLFLOW_DISABLE_TELEMETRY": "true",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",

@@ -70,20 +70,25 @@ class LinearChain:
     def _solve(self, products: Array, column: int) -> Array:
         """Weights on the whole design, the last for the constant, from its cross-products."""
         block = self._encoder.blocks[column]
-        others = np.r_[: block.start, block.stop : self._encoder.width]
         count = products[-1, -1]
         means = products[-1] / count
-        scatter = products - count * np.outer(means, means)
-        spread = scatter[np.ix_(others, others)] + self._penalty * np.eye(len(others))
-        weights = np.zeros((len(products), block.stop - block.start))
+        scatter = np.multiply.outer(products[-1], -means)
+        scatter += products
+        # Rows and columns that are no predictors are cleared, which is quicker than cutting them.
+        unused = np.r_[block, -1]
+        scatter[unused] = 0
+        shared = scatter[:, block].copy()
+        scatter[:, unused] = 0
+        np.einsum("ii->i", scatter)[:] += self._penalty
         if column not in self._encoder.levels:
-            weights[others] = np.linalg.solve(spread, scatter[others, block])
+            weights = _solve_symmetric(scatter, shared)
             weights[-1] = means[block] - means @ weights
             return weights
         sizes = products[-1, block]
-        offsets = scatter[others, block] / sizes  # each category's mean, from the overall mean
-        weights[others] = count * np.linalg.solve(spread - (offsets * sizes) @ offsets.T, offsets)
-        weights[-1] = np.log(sizes) - (offsets * weights[others]).sum(axis=0) / 2 - means @ weights
+        offsets = shared / sizes  # each category's mean, from the overall mean
+        scatter -= shared @ offsets.T
+        weights = count * _solve_symmetric(scatter, offsets)
+        weights[-1] = np.log(sizes) - (offsets * weights).sum(axis=0) / 2 - means @ weights
         return weights
 
     def _predict(self, z: Array, column: int, weights: Array) -> Array:
@@ -91,3 +96,11 @@ class LinearChain:
         if column in self._encoder.levels:
             return np.eye(scores.shape[1])[scores.argmax(axis=1)]
         return scores
+
+
+def _solve_symmetric(matrix: Array, right: Array) -> Array:
+    """By Cholesky, unless rounding has left collinear columns just short of positive definite."""
+    from scipy.linalg.lapack import dposv
+
+    _, solved, failed = dposv(matrix.T, right, lower=True)
+    return np.linalg.solve(matrix, right) if failed else solved
