@@ -59,7 +59,7 @@ def test_auc_and_the_best_models_meet_their_closed_forms():
     best = best_models(rows, DRAW)
     assert best.accuracy.privileged == pytest.approx(norm.cdf(5 / 4), abs=0.015)
     assert best.accuracy.unprivileged == pytest.approx(norm.cdf(5 / 8), abs=0.015)
-    low, high = best.matched_auc.interval(0.999)
+    low, high = best.matched_auc.estimate.interval(0.999)
     assert 0 < low < strong - weak < high
 
 
