@@ -1,5 +1,6 @@
 """Where downloads, decoded images and checkpoints are kept."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -21,3 +22,8 @@ def cache_folder(name: str) -> Path:
 def cache_limit() -> float:
     """The bytes that checkpoints, and decoded images, may each take."""
     return 1e9 * number_from_environment("FAIRBENCH_CACHE_GB", 20, "gigabytes")
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,12 +1,13 @@
 """Downloads that reach the cache whole or not at all."""
 
-import hashlib
 import tempfile
 import zipfile
 from pathlib import Path
 
 import requests
 from tqdm import tqdm
+
+from fairbench.core.cache import file_sha256
 
 
 class DownloadError(Exception):
@@ -23,9 +24,8 @@ def download(
             _fetch(url, fetched, path.name, timeout)
             if member:
                 fetched = _unpack(fetched, member)
-            with fetched.open("rb") as file:
-                if sha256 and hashlib.file_digest(file, "sha256").hexdigest() != sha256:
-                    raise DownloadError("its SHA-256 is not that of the published file")
+            if sha256 and file_sha256(fetched) != sha256:
+                raise DownloadError("its SHA-256 is not that of the published file")
             fetched.replace(path)
     except requests.Timeout:
         raise DownloadError(f"no answer in {timeout:g} seconds") from None

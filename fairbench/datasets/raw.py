@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairbench.core.cache import cache_folder
+from fairbench.core.cache import cache_folder, file_sha256
 from fairbench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,11 +48,14 @@ def raw_file(
     `member` is its name inside the zip archive at `source`, and `sha256` is the file's own hash.
     """
     path = raw_folder() / name
+    is_ours = downloadable and not os.environ.get("FAIRBENCH_DATA")
     if path.is_file():
+        if is_ours:
+            _require_undamaged(path, sha256)
         return path
     advice = f"Get {f'{member} from the archive at' if member else 'it from'} {source}"
     advice += f" and save it as {path}"
-    if not downloadable or os.environ.get("FAIRBENCH_DATA"):
+    if not is_ours:
         raise MissingFileError(f"{path.name} is missing. {advice}")
     from fairbench.datasets.download import DownloadError, download
 
@@ -60,7 +63,24 @@ def raw_file(
         download(source, path, sha256=sha256, member=member, timeout=TIMEOUT_SECONDS)
     except DownloadError as error:
         raise MissingFileError(f"Could not download {path.name}: {error}. {advice}") from None
+    if not sha256:
+        _own_hash_file(path).write_text(file_sha256(path))
     return path
+
+
+def _own_hash_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.sha256")
+
+
+def _require_undamaged(path: Path, published: str | None) -> None:
+    """A table that has lost or changed rows would still be read, and give other results."""
+    own = _own_hash_file(path)
+    expected = published or (own.is_file() and own.read_text(errors="replace"))
+    if expected and file_sha256(path) != expected:
+        raise InputError(
+            f"{path} is damaged or has been changed. Delete it, and it will be downloaded again. "
+            "A copy of your own belongs under FAIRBENCH_DATA."
+        )
 
 
 def read_raw(path: Path, columns: Sequence[str]) -> pd.DataFrame:

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from fairbench import InputError
 from fairbench.datasets import raw
 
 CONTENT = b"a,b\n1,2\n" * 1000
@@ -73,6 +74,20 @@ def test_a_failed_download_leaves_nothing(server, tmp_path, monkeypatch, page, o
         raw.raw_file("set/t.csv", server.url + page, **options)
     assert f"save it as {tmp_path / 'data/set/t.csv'}" in str(error.value)
     assert not list((tmp_path / "data/set").iterdir())
+
+
+@pytest.mark.parametrize("published", [SHA256, None])
+def test_a_download_that_is_damaged_later_is_refused(server, tmp_path, monkeypatch, published):
+    def fetch():
+        return raw.raw_file("set/t.csv", server.url + "/file", sha256=published)
+
+    fetch().write_bytes(CONTENT[:4000])  # still a table
+    with pytest.raises(InputError, match=r"t\.csv is damaged"):
+        fetch()
+    with monkeypatch.context() as own_copies:
+        own_copies.setenv("FAIRBENCH_DATA", str(tmp_path / "data"))
+        fetch().unlink()
+    assert fetch().read_bytes() == CONTENT
 
 
 def test_nothing_is_downloaded_into_a_named_data_folder(server, tmp_path, monkeypatch):
