@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairbench.classifiers.torch_trained import TorchTrained
+from fairbench.core.cache import file_sha256
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import Range, param
@@ -68,5 +68,4 @@ class ResNet18(TorchTrained):
 
 @lru_cache(maxsize=8)
 def _content_hash(path: Path, *_changes: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(path)
