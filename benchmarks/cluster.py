@@ -23,17 +23,16 @@ from fairbench.tracking.runs import Query
 from fairbench.tracking.sqlite import SqliteRuns
 from fairbench.tracking.store import Store
 
-STRETCHES = 20
+STRETCHES = 50
 # Spread over the run, so that a machine's drift or a growing store favors neither side.
-WITH_ONE_WORKER = (3, 10, 16)
+WITH_ONE_WORKER = (5, 25, 44)
 
 
 @contextmanager
 def driver(tasks, options, store):
-    """A running `fairbench run` and its cluster. Each seed has 99 tasks and their one control."""
-    rates, seeds = np.linspace(0.12, 0.76, 33).round(2), range(tasks // 100)
-    options = {"handler": "drop,mean,median", **options}
-    options |= {"rate-unprivileged": ",".join(map(str, rates)), "seed": ",".join(map(str, seeds))}
+    """A running `fairbench run` and its cluster. Each seed has three tasks and their control."""
+    options = options | {"handler": "drop,mean,median", "repeats": 1}
+    options["seed"] = ",".join(map(str, range(tasks // 4)))
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
@@ -48,9 +47,10 @@ def driver(tasks, options, store):
 
 
 def grid(tasks, database):
-    """PIMA's `reduction` tasks of two repeats. The second worker leaves for some stretches."""
+    """Tasks about as long as those of the default grid. One worker leaves for some stretches."""
     store, marks, peak = f"sqlite:///{database}", [], 0.0
-    with driver(tasks, {"classifier": "reduction", "repeats": 2}, store) as (process, cluster):
+    options = {"dataset": "german", "classifier": "nn", "test-share": 0.3}
+    with driver(tasks, options, store) as (process, cluster):
         while process.poll() is None:
             megabytes, used = process.memory_info().rss / 1e6, process.cpu_times()
             peak = max(peak, megabytes)
@@ -58,6 +58,7 @@ def grid(tasks, database):
             if done >= max(len(marks) * tasks / STRETCHES, 1) and len(marks) <= STRETCHES:
                 cluster.scale(1 if len(marks) in WITH_ONE_WORKER else 2)
                 marks.append((done, time.perf_counter(), used.user + used.system, megabytes))
+                print("Runs, seconds, CPU seconds, MB:", *marks[-1], file=sys.stderr)
             time.sleep(2)
     done, moments, cpu, megabytes = np.array(marks).T
     runs, seconds, cost = np.diff(done), np.diff(moments), np.diff(cpu)
@@ -79,7 +80,7 @@ def grid(tasks, database):
 
 def writer(tasks, store):
     """Tasks so quick that the workers wait for the driver."""
-    with driver(tasks, {"classifier": "nb", "repeats": 1}, store) as (process, _):
+    with driver(tasks, {"classifier": "nb"}, store) as (process, _):
         process.wait()
     ends = [record.finished_at for record in Store(store).records()]
     print(f"{len(ends):,} runs, one every {np.ptp(ends) / (len(ends) - 1):.0f} ms.")

@@ -1,6 +1,6 @@
 """How each handler's and classifier's time grows with ten times the rows.
 
-    python benchmarks/speed/growth.py [NAME ...] [--rows 5000] [--shapes wide]
+    python benchmarks/speed/growth.py [NAME ...] [--rows 4000] [--shapes wide]
 
 CPU seconds on one thread for one fit, with the default job's blanks for a repair. Linear growth is
 10x, and quadratic 100x.
@@ -57,8 +57,9 @@ def components():
 def main():
     known = components()
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("names", nargs="*", default=list(known))
-    parser.add_argument("--rows", type=int, default=5000)
+    usual = [name for name in known if name != "miceforest"]  # minutes on the wide table
+    parser.add_argument("names", nargs="*", default=usual)
+    parser.add_argument("--rows", type=int, default=4000)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     options = parser.parse_args()
     tables = {
