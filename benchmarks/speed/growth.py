@@ -57,7 +57,7 @@ def components():
 def main():
     known = components()
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    usual = [name for name in known if name != "miceforest"]  # minutes on the wide table
+    usual = [name for name in known if name != "miceforest"]  # it takes minutes
     parser.add_argument("names", nargs="*", default=usual)
     parser.add_argument("--rows", type=int, default=4000)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))

@@ -16,13 +16,14 @@ from typing import Any
 
 from fairbench.tracking.runs import NewRun, Query, StoredRun
 
-_WAIT_FOR_LOCK_SECONDS = 120
+_LOCK_SECONDS = 120  # to wait for another process
 _METRIC_COLUMNS = "(key, value, is_nan, step, timestamp, run_uuid) VALUES (?, ?, ?, ?, ?, ?)"
 
 
 class SqliteRuns:
     def __init__(self, path: Path) -> None:
-        self._database = sqlite3.connect(path, timeout=_WAIT_FOR_LOCK_SECONDS)
+        # The garbage collector, which closes it, may run in any thread.
+        self._database = sqlite3.connect(path, timeout=_LOCK_SECONDS, check_same_thread=False)
         weakref.finalize(self, self._database.close)
         # A run touches two pages for each metric. If they spill, it is synced to disk twice.
         self._database.execute("PRAGMA cache_size = -16000")
