@@ -21,9 +21,9 @@ from fairbench.core.components import Dataset
 from fairbench.core.data import Data
 from fairbench.core.draws import Draw
 from fairbench.datasets.synthetic import SyntheticCorrelated
+from fairbench.engine.backends import work
+from fairbench.engine.grid import expand
 from fairbench.metrics.rates import Tally
-from fairbench.planning.grid import expand
-from fairbench.runner.backends import work
 from fairbench.studies.custom import Custom
 
 RATES = ("accuracy", "selection_rate", "fpr")

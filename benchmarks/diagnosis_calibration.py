@@ -13,7 +13,7 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 from fairbench.core.data import Column, Rows, Schema
 from fairbench.core.draws import Draw
-from fairbench.studies.diagnosis import feature_powers
+from fairbench.studies.feature_disparity.diagnosis import feature_powers
 
 # Categories (0 for a skewed number), and the distance between the labels in deviations.
 FEATURES = [(levels, shift) for levels in (0, 2, 5, 60) for shift in (0, 0.2, 0.6, 1.5)]

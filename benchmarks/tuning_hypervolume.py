@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from fairbench.session import Session
+from fairbench.engine.session import Session
 from fairbench.tuning.front import hypervolume
 from fairbench.tuning.problem import Problem
 from fairbench.tuning.search import explore

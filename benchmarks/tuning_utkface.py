@@ -22,8 +22,8 @@ from torch import nn
 from fairbench.classifiers.torch_trained import TorchTrained
 from fairbench.core.parameters import parameters_of
 from fairbench.core.wording import points
+from fairbench.engine.session import Session
 from fairbench.reports.text import aligned
-from fairbench.session import Session
 from fairbench.tuning import tune
 from fairbench.tuning.problem import Problem
 from fairbench.tuning.settings import Settings

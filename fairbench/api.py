@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from fairbench.core.results import Record, nothing_new
 from fairbench.core.study import Conclusion, Study
-from fairbench.planning.plan import Plan, make_plan
+from fairbench.engine.plan import Plan, make_plan
+from fairbench.engine.session import Session
 from fairbench.reports.summary import summary
-from fairbench.session import Session
 
 if TYPE_CHECKING:
     import pandas as pd

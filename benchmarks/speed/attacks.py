@@ -26,10 +26,10 @@ import fairbench
 from fairbench.core.data import Rows, Schema
 from fairbench.core.draws import Draw
 from fairbench.handlers.defenses import Madry
-from fairbench.vision.devices import gains_from_bfloat16, pick_device, reproducible
-from fairbench.vision.models import Inputs
-from fairbench.vision.recipes import Schedule
-from fairbench.vision.trainer import Trainer
+from fairbench.networks.devices import gains_from_bfloat16, pick_device, reproducible
+from fairbench.networks.models import Inputs
+from fairbench.networks.recipes import Schedule
+from fairbench.networks.trainer import Trainer
 
 DEVICE = pick_device("auto")
 GPU = DEVICE.type == "cuda"

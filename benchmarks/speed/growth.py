@@ -17,8 +17,8 @@ from timing import cpu_seconds
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.components import FitContext, Handler, Stage
 from fairbench.core.draws import Draw
+from fairbench.engine.plan import make_plan
 from fairbench.handlers import HANDLERS
-from fairbench.planning.plan import make_plan
 
 SHAPES = {"usual": (10, 2), "wide": (120, 0), "categorical": (2, 18)}
 DRAW = Draw(0, 0)

@@ -32,8 +32,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from fairbench.core.data import Split
+from fairbench.engine.plan import make_plan
 from fairbench.handlers import HANDLERS
-from fairbench.planning.plan import make_plan
 
 RATES = {
     "accuracy": accuracy_score,

@@ -79,8 +79,8 @@ def prejudice_remover(quick: bool = False) -> dict[str, Any]:
     from aif360.datasets import BinaryLabelDataset
 
     logging.disable(logging.NOTSET)
-    from fairbench.estimators.logistic import with_constant
-    from fairbench.estimators.prejudice import Prejudice
+    from fairbench.classifiers.logistic_solver import with_constant
+    from fairbench.classifiers.prejudice_remover.objective import Prejudice
 
     rows = _people(100 if quick else 600)
     frame = pd.DataFrame(rows.x).add_prefix("x").assign(group=rows.group, y=rows.y)

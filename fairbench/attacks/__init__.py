@@ -13,5 +13,5 @@ ATTACKS: Registry[Attack] = Registry(
         "cw": "carlini_wagner:CarliniWagner",
         "autoattack": "autoattack:AutoAttack",
     },
-    adapter="art:adapt",
+    adapter="attacks.art:adapt",
 )

@@ -9,7 +9,7 @@ from fairbench.attacks import ATTACKS
 from fairbench.attacks.art import ArtAttack
 from fairbench.core.errors import unknown
 from fairbench.core.parameters import parameters_of
-from fairbench.vision import require_extra
+from fairbench.networks import require_extra
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,7 +35,7 @@ def attack(
     to the attacks that have it: `fgsm` has no `steps`, and `cw` is unbounded and has no `eps`.
     """
     require_extra("fairbench.attack", "torch")
-    from fairbench.vision.assault import attack_tensors
+    from fairbench.networks.attacking import attack_tensors
 
     chosen: Any = ATTACKS.get(name)
     kinds: list[type] = [ArtAttack, *(type(ATTACKS.get(known)) for known in ATTACKS)]

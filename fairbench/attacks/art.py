@@ -10,13 +10,13 @@ from fairbench.attacks.evasion import Evasion, eps_param, steps_param
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
-from fairbench.vision import require_extra
+from fairbench.networks import require_extra
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from fairbench.core.task import Task
-    from fairbench.vision.victim import Victim
+    from fairbench.networks.victim import Victim
 
 _PREFIX = "art:"
 
@@ -56,13 +56,13 @@ class ArtAttack(Evasion):
         )
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
-        from fairbench.vision.art_bridge import check_options
+        from fairbench.networks.art_bridge import check_options
 
         check_options(self.class_name, self.options())
         return super().skip_reason(task, data)
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.vision.art_bridge import run_art
+        from fairbench.networks.art_bridge import run_art
 
         return run_art(self.class_name, victim, x, y, self.bound, self.steps, self.options())
 
@@ -71,7 +71,7 @@ def adapt(spec: object) -> ArtAttack | None:
     if not isinstance(spec, str) or not spec.strip().casefold().startswith(_PREFIX):
         return None
     require_extra(f"The attack {spec}", "torch", "art")
-    from fairbench.vision.art_bridge import arguments_of, find_attack
+    from fairbench.networks.art_bridge import arguments_of, find_attack
 
     name, found = find_attack(spec.strip()[len(_PREFIX) :])
     return ArtAttack(class_name=name, takes_eps="eps" in arguments_of(found))

@@ -10,13 +10,13 @@ from fairbench.core.components import Answers, Model
 from fairbench.core.data import Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.parameters import param
-from fairbench.vision import require_extra
+from fairbench.networks import require_extra
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from fairbench.core.task import Task
-    from fairbench.vision.victim import Victim
+    from fairbench.networks.victim import Victim
 
 BLACK_BOX_SHARE = "attack/black_box_only"
 
@@ -46,12 +46,12 @@ class AutoAttack(Evasion):
 
     def _stages(self, victim: Victim, x: Tensor, y: Tensor) -> tuple[Tensor, dict[str, int]]:
         require_extra("The attack autoattack", "pyautoattack")
-        from fairbench.vision.ensemble import run_ensemble
+        from fairbench.networks.ensemble import run_ensemble
 
         return run_ensemble(victim, x, y, self.eps, members(victim.classes), self.square_queries)
 
     def run(self, model: Model, rows: Rows, draw: Draw) -> Answers:
-        from fairbench.vision.assault import attack_rows
+        from fairbench.networks.attacking import attack_rows
 
         only_square = []
 

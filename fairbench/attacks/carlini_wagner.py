@@ -11,7 +11,7 @@ from fairbench.core.parameters import param
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from fairbench.vision.victim import Victim
+    from fairbench.networks.victim import Victim
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class CarliniWagner(Evasion):
     )  # fmt: skip
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.vision.nearest_mistake import carlini_wagner, tighten
+        from fairbench.networks.carlini_wagner import carlini_wagner, tighten
 
         found = carlini_wagner(
             victim, x, y, self.steps, self.cw_rounds, self.cw_constant, self.cw_rate,

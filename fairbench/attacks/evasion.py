@@ -9,13 +9,13 @@ from fairbench.core.components import Answers, Attack, Model
 from fairbench.core.data import Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.parameters import param
-from fairbench.vision import require_extra
+from fairbench.networks import require_extra
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from fairbench.core.task import Task
-    from fairbench.vision.victim import Victim
+    from fairbench.networks.victim import Victim
 
 
 def eps_param() -> Any:
@@ -63,6 +63,6 @@ class Evasion(Attack):
         return None
 
     def run(self, model: Model, rows: Rows, draw: Draw) -> Answers:
-        from fairbench.vision.assault import attack_rows
+        from fairbench.networks.attacking import attack_rows
 
         return attack_rows(self.perturb, model, rows, draw, self.bound)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from fairbench.attacks.evasion import Evasion, eps_param, steps_param
 from fairbench.core.parameters import param
-from fairbench.vision.recipes import step_size
+from fairbench.networks.recipes import step_size
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from fairbench.vision.victim import Victim
+    from fairbench.networks.victim import Victim
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Fgsm(Evasion):
         return False
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.vision.sign_steps import one_step
+        from fairbench.networks.sign_steps import one_step
 
         return one_step(victim, x, y, self.eps)
 
@@ -52,7 +52,7 @@ class Bim(Evasion):
         return self.stop_early
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.vision.sign_steps import climb, first_mistake
+        from fairbench.networks.sign_steps import climb, first_mistake
 
         size = step_size(self.eps, self.steps) if self.step_size is None else self.step_size
         start = victim.random_near(x, self.eps) if self.random_start else x

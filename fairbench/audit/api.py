@@ -19,13 +19,13 @@ from fairbench.core.parameters import parameters_of
 from fairbench.core.results import nothing_new
 from fairbench.core.task import Design, Task
 from fairbench.core.wording import counted, points
+from fairbench.datasets.reading.association import giveaway_notes
 from fairbench.datasets.tabular import Tabular
+from fairbench.engine.catalog import AXES
+from fairbench.engine.grid import expand
+from fairbench.engine.plan import Plan
+from fairbench.engine.session import Session
 from fairbench.handlers import HANDLERS
-from fairbench.planning.catalog import AXES
-from fairbench.planning.grid import expand
-from fairbench.planning.plan import Plan
-from fairbench.reading.association import giveaway_notes
-from fairbench.session import Session
 
 FEWEST_IN_GROUP = 2 * FOLDS
 

@@ -7,11 +7,11 @@ import numpy as np
 from fairbench.core.data import Array, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.results import Predictions
+from fairbench.datasets.reading.association import tells_apart
 from fairbench.metrics.intervals import Estimate
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.metrics.rates import Tally
-from fairbench.reading.association import tells_apart
-from fairbench.studies.diagnosis import feature_powers, obstacle
+from fairbench.studies.feature_disparity.diagnosis import feature_powers, obstacle
 
 _MOST_CODES = 25
 _LEAST_PROXY = 0.6

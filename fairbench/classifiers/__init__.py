@@ -19,5 +19,5 @@ CLASSIFIERS: Registry[Classifier] = Registry(
         "random_features": "random_features:RandomFeatures",
         "resnet18": "resnet18:ResNet18",
     },
-    adapter="own:adapt",
+    adapter="adapters.classifier:adapt",
 )

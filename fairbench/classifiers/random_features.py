@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairbench.classifiers.inputs import Inputs
 from fairbench.classifiers.tabular import MostProbable, TableClassifier, softmax
 from fairbench.core.components import FitContext, Model
 from fairbench.core.data import Array, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.parameters import Range, param
-from fairbench.estimators.inputs import Inputs
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task

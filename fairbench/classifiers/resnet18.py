@@ -61,7 +61,7 @@ class ResNet18(TorchTrained):
         return super().skip_reason(task, data)
 
     def build(self, shape: tuple[int, ...], classes: int) -> nn.Module:
-        from fairbench.vision.resnet import resnet18
+        from fairbench.networks.resnet import resnet18
 
         return resnet18(shape, classes, self.width, self.source)
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.classifiers.inputs import Inputs, varying
 from fairbench.core.components import Answers, Classifier, FitContext, Model
 from fairbench.core.data import Array, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
-from fairbench.core.parameters import param
-from fairbench.estimators.inputs import Inputs, varying
-from fairbench.estimators.shared import (
+from fairbench.core.estimators import (
     convergence_notes,
     standardize_param,
     trusted_input,
     uniform_by_row,
 )
+from fairbench.core.parameters import param
 
 
 class MostProbable(Model):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from fairbench.core.components import Classifier, FitContext, Model
 from fairbench.core.data import Data, Rows
 from fairbench.core.parameters import Range, param
-from fairbench.vision import require_extra
-from fairbench.vision.recipes import Schedule
+from fairbench.networks import require_extra
+from fairbench.networks.recipes import Schedule
 
 if TYPE_CHECKING:
     from torch import nn
@@ -47,7 +47,7 @@ class TorchTrained(Classifier):
     def skip_reason(self, task: Task, data: Data) -> str | None:
         require_extra(self.label)
         if self.device not in ("auto", "cpu"):
-            from fairbench.vision.devices import pick_device
+            from fairbench.networks.devices import pick_device
 
             pick_device(self.device)
         return None
@@ -63,7 +63,7 @@ class TorchTrained(Classifier):
         )  # fmt: skip
 
     def fit(self, train: Rows, context: FitContext) -> Model:
-        from fairbench.vision.training import train_model
+        from fairbench.networks.training import train_model
 
         recipe = context.training.recipe() if context.training else None  # type: ignore[attr-defined]
         schedule = self.schedule_of_training()

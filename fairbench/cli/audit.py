@@ -13,7 +13,7 @@ from fairbench.core.errors import InputError
 from fairbench.core.parameters import parameters_of
 from fairbench.core.wording import points
 from fairbench.datasets.own import OwnTable
-from fairbench.planning.catalog import AXES, declarations
+from fairbench.engine.catalog import AXES, declarations
 from fairbench.reports.text import wrap
 
 

@@ -9,12 +9,12 @@ import click
 from fairbench.cli import options
 from fairbench.core.draws import digest
 from fairbench.core.options import flag
+from fairbench.engine.catalog import declarations
 from fairbench.leaderboard import Leaderboard, stored_records
 from fairbench.leaderboard.facts import KINDS
 from fairbench.leaderboard.outputs import FORMATS, Outputs
 from fairbench.leaderboard.question import ask
 from fairbench.metrics.rates import RATES
-from fairbench.planning.catalog import declarations
 
 if TYPE_CHECKING:
     from fairbench.tracking.store import Store

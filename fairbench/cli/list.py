@@ -14,7 +14,7 @@ from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
 from fairbench.core.registry import Registry
 from fairbench.core.task import Task
-from fairbench.planning.catalog import AXES
+from fairbench.engine.catalog import AXES
 from fairbench.reports.text import wrap
 from fairbench.studies import STUDIES
 
@@ -80,8 +80,8 @@ def _in_full(entry: dict[str, Any]) -> list[str]:
 def _tasks(study: str | None, format: str) -> None:
     """The default grids. They need no data, so their skips are left to `run --dry-run`."""
     from fairbench.core.naming import task_names
-    from fairbench.planning.grid import expand
-    from fairbench.planning.plan import Planned
+    from fairbench.engine.grid import expand
+    from fairbench.engine.plan import Planned
 
     listed: list[dict[str, Any]] = []
     for name in [study] if study else STUDIES:

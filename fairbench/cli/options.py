@@ -8,7 +8,7 @@ import click
 from fairbench.core.naming import short
 from fairbench.core.options import flag
 from fairbench.core.parameters import UNSET, Parameter
-from fairbench.planning.catalog import AXES, declarations
+from fairbench.engine.catalog import AXES, declarations
 
 SESSION = ("track", "jobs", "scheduler", "force", "keep_predictions")
 _VALUE_OPTIONAL: dict[str, Any] = {"is_flag": False, "flag_value": "true"}

@@ -23,8 +23,8 @@ def _reproduce(tables: tuple[str, ...], scale: str, format: str, **values: Any) 
         raise InputError(f"Name a table ({', '.join(suite_files())}), a chapter, or all.")
     chosen = choose_tables(tables)
 
+    from fairbench.engine.session import Session
     from fairbench.reproduce.rebuild import rebuild
-    from fairbench.session import Session
 
     cells = []
     with Session(**options.session_settings(values)) as session:

@@ -13,10 +13,10 @@ from fairbench.core.errors import InputError
 from fairbench.core.naming import task_names
 from fairbench.core.results import Record
 from fairbench.core.wording import counted
-from fairbench.planning.plan import Plan
+from fairbench.engine.plan import Plan
+from fairbench.engine.suite import plan_run, read_suite
 from fairbench.reports.text import csv_table, json_lines, printable
 from fairbench.studies import STUDIES
-from fairbench.suite import plan_run, read_suite
 
 
 def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **values: Any) -> None:
@@ -31,7 +31,7 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
         return
 
     from fairbench.api import run_plan
-    from fairbench.session import Session
+    from fairbench.engine.session import Session
 
     with redirect_stdout(sys.stderr), Session(**settings) as session:
         grids = [run_plan(plan, session) for plan in plans]

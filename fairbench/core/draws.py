@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,3 +33,16 @@ class Draw:
     def integer(self, stage: str) -> int:
         """A seed for libraries that take no generator."""
         return int(self.rng(stage).integers(2**31 - 1))
+
+
+@contextmanager
+def global_seed(seed: int) -> Iterator[None]:
+    """For code that draws from `numpy.random` or `random` directly."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    np.random.seed(seed)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)

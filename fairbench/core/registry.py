@@ -34,7 +34,7 @@ class Registry(Generic[C]):
             spec = pkgutil.resolve_name(f"{self._package}.{entry}")()
         found: Any = None
         if self._adapter and not type(spec).__module__.startswith("fairbench."):
-            found = pkgutil.resolve_name(f"{self._package}.{self._adapter}")(spec)
+            found = pkgutil.resolve_name(f"fairbench.{self._adapter}")(spec)
         if found is None and isinstance(spec, Component):
             found = spec
         if found is None:

@@ -69,3 +69,7 @@ class Study(Component):
     def conclude(self, records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
         """Measures across tasks. `records` holds the measured ones, controls included."""
         return Conclusion()
+
+    def figures(self, records: Sequence[Record], conclusion: Conclusion) -> Mapping[str, Any]:
+        """The study's own Matplotlib figures, by name."""
+        return {}

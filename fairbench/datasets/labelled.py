@@ -13,7 +13,7 @@ from fairbench.core.parameters import param
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fairbench.reading.labels import People
+    from fairbench.datasets.reading.labels import People
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Labelled(Dataset):
 
     def label_columns(self, columns: Iterable[str]) -> tuple[str, list[str]]:
         """The target column and the group columns, as `columns` spells them."""
-        from fairbench.reading.values import find_column
+        from fairbench.datasets.reading.values import find_column
 
         names, chosen = list(columns), self.choices()
         for role in ("target", "group"):
@@ -86,7 +86,7 @@ class Labelled(Dataset):
         return target, groups
 
     def people(self, frame: pd.DataFrame) -> People:
-        from fairbench.reading.labels import label_people
+        from fairbench.datasets.reading.labels import label_people
 
         target, groups = self.label_columns(frame.columns)
         chosen = self.choices()

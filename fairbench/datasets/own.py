@@ -55,8 +55,8 @@ class OwnTable(Tabular):
         return super().identity() | {"component": self.name}
 
     def table(self) -> pd.DataFrame:
-        from fairbench.reading.numbers import without_marks
-        from fairbench.reading.table import read_table, tidy_table
+        from fairbench.datasets.reading.numbers import without_marks
+        from fairbench.datasets.reading.table import read_table, tidy_table
 
         if self.frame is not None:
             table = tidy_table(self.frame, self.decimal)
@@ -65,7 +65,7 @@ class OwnTable(Tabular):
         return table if self.missing_marks is None else without_marks(table, self.missing_marks)
 
     def load(self) -> Data:
-        from fairbench.reading.association import giveaway_notes
+        from fairbench.datasets.reading.association import giveaway_notes
 
         data = super().load()
         notes = [*data.notes, *giveaway_notes(data.rows)]

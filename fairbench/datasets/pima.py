@@ -40,7 +40,7 @@ class Pima(Tabular):
         return {"test": 1 if self.as_thesis else 0}
 
     def table(self) -> pd.DataFrame:
-        from fairbench.reading.table import read_table
+        from fairbench.datasets.reading.table import read_table
 
         path = raw_folder() / "pima" / "pima.csv"
         if not path.is_file():

@@ -84,7 +84,7 @@ def _require_undamaged(path: Path, published: str | None) -> None:
 
 
 def read_raw(path: Path, columns: Sequence[str]) -> pd.DataFrame:
-    from fairbench.reading.table import read_table
+    from fairbench.datasets.reading.table import read_table
 
     return require_columns(read_table(path, expect=columns[0]), columns, path)
 

@@ -48,8 +48,8 @@ class Tabular(Labelled):
         return columns
 
     def load(self) -> Data:
-        from fairbench.reading.features import code_features
-        from fairbench.reading.values import find_columns
+        from fairbench.datasets.reading.features import code_features
+        from fairbench.datasets.reading.values import find_columns
 
         frame = self.table()
         people = self.people(frame)

@@ -6,7 +6,7 @@ from fairbench.core.data import Schema
 def column_named(schema: Schema, name: str) -> int:
     names = [column.name for column in schema.columns]
     if name not in names:
-        from fairbench.reading.values import find_column
+        from fairbench.datasets.reading.values import find_column
 
         name = find_column(name, names, "feature")
     return names.index(name)

@@ -13,9 +13,9 @@ HANDLERS: Registry[Handler] = Registry(
         "mode": "simple:Mode",
         "hot_deck": "simple:HotDeck",
         "knn": "knn:Knn",
-        "mice": "chained:Mice",
+        "mice": "mice:Mice",
         "miceforest": "miceforest:MiceForest",
-        "missforest": "chained:MissForest",
+        "missforest": "missforest:MissForest",
         "softimpute": "low_rank:SoftImpute",
         "iterative_svd": "low_rank:IterativeSvd",
         "indicator": "simple:Indicator",
@@ -28,5 +28,5 @@ HANDLERS: Registry[Handler] = Registry(
         "madry": "defenses:Madry",
         "trades": "defenses:Trades",
     },
-    adapter="own:adapt",
+    adapter="adapters.handler:adapt",
 )

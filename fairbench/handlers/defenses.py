@@ -5,7 +5,7 @@ from typing import Any
 
 from fairbench.core.components import Handler, Stage
 from fairbench.core.parameters import Range, param
-from fairbench.vision.recipes import Recipe
+from fairbench.networks.recipes import Recipe
 
 SCHEMES = ("none", "linear", "exp", "dro")
 _TRAIN_ATTACKS = ("fgsm", "bim", "pgd", "cw")

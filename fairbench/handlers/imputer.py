@@ -13,8 +13,8 @@ from fairbench.core.components import Handled, Handler, Stage
 from fairbench.core.data import Array, Column, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.encoding import Encoder
+from fairbench.core.estimators import frequent_levels
 from fairbench.core.parameters import param
-from fairbench.estimators.shared import frequent_levels
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task

@@ -11,8 +11,8 @@ import numpy as np
 
 from fairbench.core.data import Array, Data
 from fairbench.core.draws import Draw
+from fairbench.core.estimators import missing_extra, uniform_by_row
 from fairbench.core.parameters import param
-from fairbench.estimators.shared import missing_extra, uniform_by_row
 from fairbench.handlers.imputer import Features, Filler, Imputer, encode_frequent, max_levels_param
 
 if TYPE_CHECKING:

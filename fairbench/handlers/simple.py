@@ -12,7 +12,7 @@ from fairbench.core.components import Handled, Stage
 from fairbench.core.data import Array, Column, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
-from fairbench.estimators.shared import uniform_by_row
+from fairbench.core.estimators import uniform_by_row
 from fairbench.handlers.imputer import (
     Features,
     Filler,

@@ -12,8 +12,8 @@ from fairbench.core.data import Array, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.encoding import Encoder
 from fairbench.core.errors import InputError
+from fairbench.core.estimators import standardize_param
 from fairbench.core.parameters import param
-from fairbench.estimators.shared import standardize_param
 from fairbench.handlers.imputer import TableHandler
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from fairbench.core.errors import InputError
 from fairbench.core.results import Record
-from fairbench.leaderboard import sheets
+from fairbench.leaderboard import display
 from fairbench.leaderboard.across import across
 from fairbench.leaderboard.latex import latex
 from fairbench.leaderboard.markdown import markdown
@@ -51,8 +51,8 @@ class Leaderboard:
         return pd.DataFrame(self.rows).astype({"rank": "Int64"})
 
     @cached_property
-    def _sheets(self) -> list[sheets.Sheet]:
-        return [*map(sheets.of_across, self.summaries), *map(sheets.of_table, self.tables)]
+    def _sheets(self) -> list[display.Sheet]:
+        return [*map(display.of_across, self.summaries), *map(display.of_table, self.tables)]
 
     def render(self, format: str) -> str:
         format = format_named(format)
@@ -76,13 +76,13 @@ class Leaderboard:
 
     def bundle_files(self) -> dict[str, bytes | str]:
         from fairbench.leaderboard.bundle import supporting_files
-        from fairbench.reports.figures.style import render
+        from fairbench.reports.style import render
 
         runs = list({run: None for table in self.tables for run in table.runs})
         files: dict[str, bytes | str] = {**supporting_files(runs, self.question)}
         files |= {f"leaderboard{ends[0]}": self.render(name) for name, ends in FORMATS.items()}
         for number, (title, figure) in enumerate(self.figures(), 1):
-            name = f"{number}-{sheets.slug(title)}"
+            name = f"{number}-{display.slug(title)}"
             files |= {f"figures/{name}.{kind}": render(figure, kind) for kind in FIGURE_FORMATS}
         return files
 
@@ -92,7 +92,7 @@ class Leaderboard:
         if outputs.out:
             files[outputs.out] = self.render(outputs.format)
         if path := outputs.figure:
-            from fairbench.reports.figures.style import render
+            from fairbench.reports.style import render
 
             for number, (_, figure) in enumerate(self.figures(), 1):
                 numbered = path.with_stem(f"{path.stem}-{number}") if number > 1 else path

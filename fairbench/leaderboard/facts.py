@@ -9,7 +9,7 @@ from fairbench.core.naming import short
 from fairbench.core.parameters import Parameter, parameters_of
 from fairbench.core.results import Record
 from fairbench.core.task import Design
-from fairbench.planning.catalog import AXES, declarations
+from fairbench.engine.catalog import AXES, declarations
 from fairbench.studies import STUDIES
 
 Facts = tuple[tuple[str, Any], ...]

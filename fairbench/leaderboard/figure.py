@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.captions import quantity
 from fairbench.leaderboard.tables import Table
-from fairbench.reports.figures.style import COLORS, MARKERS, literal, panels
+from fairbench.reports.style import COLORS, MARKERS, literal, panels
 
 _PANEL = (2.7, 2.6)
 _FRONT = {"color": "#555555", "linewidth": 1.1, "linestyle": "--"}

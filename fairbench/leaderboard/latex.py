@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from fairbench.core.draws import digest
-from fairbench.leaderboard.sheets import Cell, Column, Sheet, slug
+from fairbench.leaderboard.display import Cell, Column, Sheet, slug
 from fairbench.reports.text import printable
 
 _SYMBOLS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairbench.leaderboard.sheets import Cell, Sheet, shared_legend
+from fairbench.leaderboard.display import Cell, Sheet, shared_legend
 from fairbench.reports.text import markdown_text
 
 

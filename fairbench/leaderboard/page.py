@@ -7,8 +7,8 @@ from importlib import resources
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from fairbench.leaderboard.sheets import Sheet, shared_legend
-from fairbench.reports.figures.style import render
+from fairbench.leaderboard.display import Sheet, shared_legend
+from fairbench.reports.style import render
 
 
 def page(sheets: Sequence[Sheet], figures: Iterable[tuple[str, Figure]], *, more: bool) -> str:

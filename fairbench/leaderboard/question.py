@@ -9,9 +9,9 @@ from typing import Any
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import listed
 from fairbench.core.results import Record
+from fairbench.engine.catalog import declarations, parameter_named
 from fairbench.leaderboard.facts import KINDS, METHODS, built_in
 from fairbench.metrics.rates import RATES
-from fairbench.planning.catalog import declarations, parameter_named
 
 RANKS = ("induced", "gap")
 _INTERNAL_STUDIES = ("tuning", "audit")

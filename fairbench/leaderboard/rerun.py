@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 
 from fairbench.core.results import Record
+from fairbench.engine.catalog import declarations, parameter_named
 from fairbench.leaderboard.facts import KINDS, METHODS, built_in, declared, links
 from fairbench.leaderboard.runs import Run
-from fairbench.planning.catalog import declarations, parameter_named
 
 Options = dict[str, Any]
 _Point = tuple[Options, Mapping[str, frozenset[str]]]  # with the kinds that own each option

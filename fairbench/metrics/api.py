@@ -8,9 +8,9 @@ import pandas as pd
 
 from fairbench.core.errors import InputError
 from fairbench.core.results import Measures, Predictions
+from fairbench.datasets.reading.labels import class_codes, label_people
 from fairbench.metrics.individual import Neighborhoods
 from fairbench.metrics.measure import measure
-from fairbench.reading.labels import class_codes, label_people
 
 
 class GroupMetrics(dict[str, float]):

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairbench.core.data import Array
+from fairbench.core.components import Model
+from fairbench.core.data import Array, Rows
 from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
 from fairbench.metrics import groups, scores
@@ -169,3 +170,12 @@ def _labels_alone(tally: Tally) -> Measures:
     by_side = mean_defined(ratio(tally.count(tally.side, 2, majority), tally.count(tally.side, 2)))
     found.put("majority/gap/accuracy", by_side[1] - by_side[0], _why("accuracy"))
     return found
+
+
+def rates_of(model: Model, rows: Rows) -> dict[str, float]:
+    """A model's rates on any rows, overall and by group."""
+    answers = model.predict(rows)
+    predictions = Predictions(
+        rows.schema, rows.row, rows.group, rows.y, answers.label.astype(np.intp), answers.score
+    )
+    return rates_by_group(Tally([predictions])).metrics

@@ -1,13 +1,11 @@
 """The files of a grid's parent run."""
 
-import importlib
-import importlib.util
 from collections.abc import Sequence
 
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
-from fairbench.reports.figures.overview import overview
-from fairbench.reports.figures.style import render
+from fairbench.reports.overview import overview
+from fairbench.reports.style import render
 from fairbench.reports.summary import summary
 from fairbench.reports.text import csv_table
 
@@ -21,9 +19,7 @@ def grid_files(
     }
     measured = [record for record in records if record.measured]
     if measured:
-        files["figures/induced_gaps.png"] = render(overview(measured, study.headline))
-        module = f"fairbench.reports.figures.{study.name}"
-        if importlib.util.find_spec(module):
-            figures = importlib.import_module(module).draw(measured, conclusion)
-            files |= {f"figures/{name}.png": render(figure) for name, figure in figures.items()}
+        figures = {"induced_gaps": overview(measured, study.headline)}
+        figures |= study.figures(measured, conclusion)
+        files |= {f"figures/{name}.png": render(figure) for name, figure in figures.items()}
     return files

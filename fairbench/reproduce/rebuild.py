@@ -10,11 +10,11 @@ from fairbench.core.errors import InputError
 from fairbench.core.extras import MissingExtraError
 from fairbench.core.results import Record
 from fairbench.datasets.raw import MissingFileError, raw_folder
-from fairbench.planning.plan import Plan
+from fairbench.engine.plan import Plan
+from fairbench.engine.session import Session
+from fairbench.engine.suite import plan_run
 from fairbench.reproduce.tables import Cell, Source, Table
 from fairbench.reproduce.verdicts import AGREES, NOT_COMPARABLE, Judged, verdict
-from fairbench.session import Session
-from fairbench.suite import plan_run
 
 log = logging.getLogger(__name__)
 

@@ -8,19 +8,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from fairbench.core.errors import InputError, unknown
-from fairbench.suite import read_suite
+from fairbench.engine.suite import read_suite
 
 LABELS = ("dataset", "setting", "method", "classifier")
 _ADDED = ("run", "task", "names")
 _PRINTED = re.compile(r"(?P<value>[-+]?\d+(\.\d+)?([eE][-+]?\d+)?)( *\((?P<sd>\d+(\.\d+)?)\))?")
-_CHECKOUT_SUITES = Path(__file__).parents[2] / "benchmarks" / "thesis"
 
 
 @dataclass(frozen=True)
@@ -73,11 +71,9 @@ class Table:
 
 
 def suite_files() -> dict[str, Path]:
-    """The suites by table number. A wheel holds them as a package."""
-    folder = _CHECKOUT_SUITES
-    files = (folder if folder.is_dir() else resources.files("fairbench.thesis_suites")).iterdir()
-    named = ((re.fullmatch(r"table-(\d+\.\d+)\.yaml", file.name), file) for file in files)
-    return dict(sorted((match[1], Path(str(file))) for match, file in named if match))
+    """The suites by table number."""
+    files = Path(__file__).with_name("suites").glob("table-*.yaml")
+    return dict(sorted((file.stem.removeprefix("table-"), file) for file in files))
 
 
 def choose_tables(wanted: Sequence[str]) -> list[Table]:

@@ -1,10 +1,12 @@
 """Each task once in the store: finding those that are there, and writing the rest."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from filelock import FileLock
@@ -12,12 +14,14 @@ from filelock import FileLock
 from fairbench.core.cache import cache_folder
 from fairbench.core.draws import digest
 from fairbench.core.results import Record
-from fairbench.planning.plan import Planned
 from fairbench.tracking import format
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
 from fairbench.tracking.runs import NewRun, Query
 from fairbench.tracking.store import Store, now
+
+if TYPE_CHECKING:
+    from fairbench.engine.plan import Planned
 
 _FEW = 12
 

@@ -15,9 +15,9 @@ from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
 from fairbench.core.study import Study
 from fairbench.core.task import Task
-from fairbench.planning.catalog import AXES, declarations
-from fairbench.planning.grid import expand
-from fairbench.planning.plan import Plan, Planned
+from fairbench.engine.catalog import AXES, declarations
+from fairbench.engine.grid import expand
+from fairbench.engine.plan import Plan, Planned
 from fairbench.tuning.space import Dimension, read_search, search_space, several, tunable
 
 TUNERS = ("reweighting", "complexity")

@@ -14,8 +14,8 @@ import numpy as np
 from fairbench.core.draws import digest
 from fairbench.core.parameters import parameters_of
 from fairbench.core.results import Record, nothing_new
-from fairbench.planning.plan import Planned
-from fairbench.session import Session
+from fairbench.engine.plan import Planned
+from fairbench.engine.session import Session
 from fairbench.tuning.front import pareto
 from fairbench.tuning.problem import Problem, rerun_command
 from fairbench.tuning.results import Trial, Tuning
@@ -161,8 +161,8 @@ def recommend(
 
 
 def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
-    from fairbench.reports.figures.style import render
-    from fairbench.reports.figures.tuning import front_figure, importance_figure
+    from fairbench.reports.style import render
+    from fairbench.tuning.figures import front_figure, importance_figure
 
     if nothing_new(tuning.records) and parent.reuse(_RESULT):
         return replace(tuning, run_id=parent.run_id)

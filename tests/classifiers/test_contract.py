@@ -9,9 +9,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from tables import fitted, hide, people, rows_of, with_cells
 
-from fairbench.classifiers import CLASSIFIERS
+from fairbench.classifiers import CLASSIFIERS, inputs
 from fairbench.classifiers.tabular import TableClassifier, softmax
-from fairbench.estimators import inputs
 
 NAMES = [name for name in CLASSIFIERS if isinstance(CLASSIFIERS.get(name), TableClassifier)]
 QUICK = {"boosting": {"boosting_rounds": 20}, "reduction": {"reduction_slack": 0.15}}

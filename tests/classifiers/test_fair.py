@@ -16,10 +16,10 @@ from tables import fit_classifier as fit
 from tables import fitted, people
 
 from fairbench.classifiers import CLASSIFIERS
+from fairbench.classifiers.logistic_solver import with_constant
+from fairbench.classifiers.prejudice_remover.objective import Prejudice
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
-from fairbench.estimators.logistic import with_constant
-from fairbench.estimators.prejudice import Prejudice
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")
 MOMENTS = {"demographic_parity": DemographicParity, "equalized_odds": EqualizedOdds}

@@ -8,8 +8,8 @@ from tables import fit_classifier as fit
 from tables import people, rows_of
 
 import fairbench
+from fairbench.classifiers.standard.perceptron import train_network
 from fairbench.core.errors import InputError
-from fairbench.estimators.network import train_network
 
 
 def rings(n, seed):

@@ -12,8 +12,8 @@ from fairbench.core.data import Column, Rows, Schema
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.datasets.sfbd import Sfbd
-from fairbench.studies.best_models import best_models
-from fairbench.studies.diagnosis import feature_powers
+from fairbench.studies.feature_disparity.best_models import best_models
+from fairbench.studies.feature_disparity.diagnosis import feature_powers
 
 DRAW = Draw(0, 0)
 

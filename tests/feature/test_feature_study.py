@@ -11,11 +11,11 @@ from commands import studied, untracked
 from sklearn.naive_bayes import GaussianNB
 
 from fairbench.classifiers import CLASSIFIERS
-from fairbench.planning.plan import make_plan
-from fairbench.reports.figures.feature_disparity import draw
+from fairbench.engine.plan import make_plan
+from fairbench.engine.session import Session
 from fairbench.reproduce.rebuild import rebuild
 from fairbench.reproduce.tables import choose_tables
-from fairbench.session import Session
+from fairbench.studies.feature_disparity.figures import draw
 from fairbench.theory.feature_disparity import feature_disparity_rates
 
 TABULAR = [name for name in CLASSIFIERS if CLASSIFIERS.get(name).accepts_tables]

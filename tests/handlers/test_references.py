@@ -11,7 +11,7 @@ from speed.old_libraries import fancyimpute
 from tables import fit_handler as fit
 from tables import hide, people, rows_of, with_cells
 
-from fairbench.estimators import neighbors
+from fairbench.handlers.knn import neighbors
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -72,7 +72,7 @@ def test_knn_votes_on_categories():
 @pytest.mark.parametrize("as_for_large_tables", [False, True])
 def test_mice_equals_iterative_imputer(as_for_large_tables, monkeypatch):
     if as_for_large_tables:
-        monkeypatch.setattr("fairbench.handlers.chained._MOST_STOCK_WORK", 0)
+        monkeypatch.setattr("fairbench.handlers.mice._MOST_STOCK_WORK", 0)
     train, test = hide(people(mixed=False)), hide(people(seed=1, mixed=False))
     scaler = StandardScaler().fit(train.x)
     reference = IterativeImputer(Ridge(1.0))

@@ -14,9 +14,9 @@ from commands import invoke
 from mlflow import MlflowClient
 
 import fairbench
+from fairbench.engine.suite import plan_run, read_suite
 from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.rerun import suite
-from fairbench.suite import plan_run, read_suite
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_imputer.py"
 QUICK = ["--repeats", "3", "--jobs", "1", "--consistency-neighbors", "0"]
@@ -43,7 +43,7 @@ def rows(*arguments):
 
 
 def test_the_example_adds_an_imputer_and_finds_it(store, capsys, monkeypatch):
-    monkeypatch.setattr("fairbench.runner.backends.default_jobs", lambda tasks: 1)
+    monkeypatch.setattr("fairbench.engine.backends.default_jobs", lambda tasks: 1)
     printed = runpy.run_path(EXAMPLE, run_name="__main__")["results"].leaderboard()
     assert "Midhinge" in capsys.readouterr().out
     assert {row["handler"] for row in rows() if row["rank"]} == {"drop", "mean", "Midhinge"}

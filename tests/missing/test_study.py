@@ -6,9 +6,9 @@ import pytest
 from commands import studied, untracked
 from matplotlib.image import imread
 
-from fairbench.planning.plan import make_plan
-from fairbench.reports.figures.missing_values import draw
-from fairbench.reports.figures.style import render
+from fairbench.engine.plan import make_plan
+from fairbench.reports.style import render
+from fairbench.studies.missing_values.figures import draw
 
 
 def run(dataset="synthetic_correlated", **options):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from commands import invoke, untracked
 
-from fairbench.planning.plan import make_plan
-from fairbench.reports.figures.label_noise import draw
-from fairbench.studies.noise_curves import read_curve
+from fairbench.engine.plan import make_plan
+from fairbench.studies.label_noise.curves import read_curve
+from fairbench.studies.label_noise.figures import draw
 
 
 def run(**options):

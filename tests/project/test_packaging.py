@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 
 import fairbench
 from fairbench.cli import main
-from fairbench.planning.catalog import declarations
+from fairbench.engine.catalog import declarations
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ENTRIES = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"]
@@ -65,7 +65,7 @@ def test_each_entry_is_a_real_command_with_the_studys_own_defaults(entry):
         spelling for parameter in command.params for spelling in parameter.opts
     }
     if name == "run":
-        from fairbench.planning.plan import make_plan
+        from fairbench.engine.plan import make_plan
 
         assert make_plan(arguments[0], defaults).key == make_plan(arguments[0], {}).key
 

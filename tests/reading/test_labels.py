@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fairbench import InputError
-from fairbench.reading.labels import class_codes, label_people
+from fairbench.datasets.reading.labels import class_codes, label_people
 
 
 def people(labels, favorable=1, privileged="a", options=None, **groups):

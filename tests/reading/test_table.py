@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from fairbench import InputError
-from fairbench.reading import table
-from fairbench.reading.table import read_table
+from fairbench.datasets.reading import table
+from fairbench.datasets.reading.table import read_table
 
 PEOPLE = pd.DataFrame(
     {

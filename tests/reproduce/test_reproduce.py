@@ -112,7 +112,7 @@ def test_absent_data_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):
     [(__file__, '-c constraints.txt -e ".[vision]"'), ("absent", '"fairbench-suite[vision]"')],
 )
 def test_an_absent_extra_is_named_and_the_rest_goes_on(shared_data, monkeypatch, pins, command):
-    monkeypatch.setattr("fairbench.vision.find_spec", lambda module: None)
+    monkeypatch.setattr("fairbench.networks.find_spec", lambda module: None)
     monkeypatch.setattr("fairbench.core.extras._PINS", Path(pins))
     found = cells("5.5", "4.2", "--scale", "smoke")
     assert {cell["verdict"] for cell in found if cell["table"] == "4.2"} == {"agrees"}

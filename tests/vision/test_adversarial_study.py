@@ -16,11 +16,11 @@ from fairbench.core.data import Schema
 from fairbench.core.draws import Draw
 from fairbench.core.results import Predictions
 from fairbench.datasets import DATASETS
+from fairbench.engine.suite import plan_run
+from fairbench.networks.trainer import Trainer
 from fairbench.reports.artifacts import grid_files
 from fairbench.reproduce.tables import choose_tables
-from fairbench.studies.adversarial_measures import task_measures
-from fairbench.suite import plan_run
-from fairbench.vision.trainer import Trainer
+from fairbench.studies.adversarial.measures import task_measures
 
 QUIET = {"track": False, "jobs": 1, "progress": False}
 SCHEMA = Schema((), ("no", "yes"), (1,), ("u", "p"), (1,))

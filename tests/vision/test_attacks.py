@@ -10,9 +10,9 @@ from torch import nn
 
 import fairbench
 from fairbench import InputError
-from fairbench.vision.devices import evaluating, pick_device
-from fairbench.vision.resnet import resnet18
-from fairbench.vision.victim import Victim, log_odds_of_error
+from fairbench.networks.devices import evaluating, pick_device
+from fairbench.networks.resnet import resnet18
+from fairbench.networks.victim import Victim, log_odds_of_error
 
 DEVICE = pick_device("auto")
 BOUNDED = ["fgsm", "bim", "pgd", "autoattack", "art:ProjectedGradientDescent"]
@@ -167,7 +167,7 @@ def test_the_fast_stand_in_has_the_networks_own_gradient(side, width):
 def test_reduced_precision_is_judged_in_full(trained, monkeypatch):
     model, x, y = trained
     full = accuracy(model, fairbench.attack(model, x, y, "bim", eps=0.1), y)
-    monkeypatch.setattr("fairbench.vision.victim.gains_from_bfloat16", lambda device: True)
+    monkeypatch.setattr("fairbench.networks.victim.gains_from_bfloat16", lambda device: True)
     assert Victim(model, x, (0, 1)).reduced
     assert accuracy(model, fairbench.attack(model, x, y, "bim", eps=0.1), y) <= full + 0.0101
     assert accuracy(model, fairbench.attack(model, x, y, "cw"), y) == 0

@@ -18,12 +18,12 @@ from fairbench.core.components import FitContext
 from fairbench.core.draws import Draw
 from fairbench.datasets.images.digits import Digits
 from fairbench.handlers.defenses import Goodfellow, Madry, Trades
-from fairbench.vision.adversary import Adversary
-from fairbench.vision.devices import pick_device
-from fairbench.vision.models import Inputs
-from fairbench.vision.resnet import resnet18
-from fairbench.vision.reweighting import DRO_STEP, GroupWeights
-from fairbench.vision.trainer import Trainer
+from fairbench.networks.adversary import Adversary
+from fairbench.networks.devices import pick_device
+from fairbench.networks.models import Inputs
+from fairbench.networks.resnet import resnet18
+from fairbench.networks.reweighting import DRO_STEP, GroupWeights
+from fairbench.networks.trainer import Trainer
 
 ROWS = Digits(max_images=65, contrast_levels=3).load().rows
 SMALL = ResNet18(width=2, epochs=2, batch_size=32)

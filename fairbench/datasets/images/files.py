@@ -133,7 +133,7 @@ class Files:
         return [words for line in text.splitlines() if (words := line.split())]
 
     def table(self, name: str, expect: object) -> pd.DataFrame:
-        from fairbench.reading.table import read_table
+        from fairbench.datasets.reading.table import read_table
 
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, PurePosixPath(name).name)

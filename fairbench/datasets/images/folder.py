@@ -49,7 +49,7 @@ class ImageFolder(Pictures):
         return super().identity() | {"component": self.name}
 
     def listing(self, files: Files) -> Listing:
-        from fairbench.reading.values import match_key
+        from fairbench.datasets.reading.values import match_key
 
         table = self._table_name(files)
         labels = files.table(table, self.target)
@@ -93,7 +93,7 @@ def _tables(files: Files) -> list[str]:
 
 def _key(name: object) -> str:
     """Equal for 007 and 7, since the table's reader takes a column of digits for numbers."""
-    from fairbench.reading.values import match_key, tidy
+    from fairbench.datasets.reading.values import match_key, tidy
 
     return match_key(tidy(name).replace("\\", "/").removeprefix("./"))
 

@@ -18,7 +18,7 @@ from fairbench.core.wording import counted
 from fairbench.datasets.images.files import Files
 from fairbench.datasets.labelled import Labelled
 from fairbench.datasets.raw import MissingFileError, raw_folder
-from fairbench.vision import require_extra
+from fairbench.networks import require_extra
 
 if TYPE_CHECKING:
     import pandas as pd

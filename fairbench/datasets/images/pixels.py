@@ -14,8 +14,8 @@ from fairbench.core.cache import cache_folder
 from fairbench.core.data import Array
 from fairbench.core.draws import digest
 from fairbench.core.errors import InputError
+from fairbench.core.files import make_room, mark_used, replacing
 from fairbench.datasets.images.files import Files
-from fairbench.vision.storage import make_room, mark_used, replacing
 
 MOST_BYTES = 2**35
 _VERSION = 1

@@ -1,0 +1,1 @@
+"""Users' own objects as components, on every axis."""

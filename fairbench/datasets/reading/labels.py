@@ -1,0 +1,272 @@
+"""Who has which label and belongs to which group."""
+
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairbench.core.data import Array, Schema
+from fairbench.core.errors import InputError, unknown
+from fairbench.datasets.reading.values import (
+    NUMBER,
+    Categories,
+    categorize,
+    listed,
+    match_key,
+    tidy,
+)
+
+MOST_GROUPS = 100
+MOST_CLASSES = 100
+
+_COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    keep: Array  # for every row: whether it has both a label and a group
+    y: Array  # for the kept rows
+    group: Array
+    schema: Schema  # without columns
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Threshold:
+    sign: str
+    bound: float
+
+    @staticmethod
+    def parse(spec: object) -> "_Threshold | None":
+        text = tidy(spec).replace("≥", ">=").replace("≤", "<=")
+        found = re.fullmatch(rf"([<>]=?) ?({NUMBER})", text)
+        return _Threshold(found[1], float(found[2])) if found else None
+
+    def cut(self, values: pd.Series) -> Categories:
+        """Two categories; the second meets the threshold."""
+        if pd.api.types.is_numeric_dtype(values):
+            numbers = values.to_numpy(float, na_value=np.nan)
+        else:
+            found = categorize(values)
+            for name in found.names:
+                if not re.fullmatch(NUMBER, name):
+                    raise InputError(
+                        f"A threshold needs numbers, but {values.name!r} holds {name!r}."
+                    )
+            numbers = np.array([*map(float, found.names), np.nan])[found.codes]
+        codes = np.where(np.isnan(numbers), -1, _COMPARISONS[self.sign](numbers, self.bound))
+        bound = tidy(self.bound)
+        return Categories(codes, (_OPPOSITES[self.sign] + bound, self.sign + bound))
+
+
+class _Attribute:
+    """A label or group column, and the values that the user picked from it."""
+
+    def __init__(self, values: pd.Series, role: str) -> None:
+        self.values = values
+        self.role = role
+        self.threshold: _Threshold | None = None
+        self._found: Categories | None = None
+
+    @property
+    def found(self) -> Categories:
+        if self._found is None:
+            self._found = categorize(self.values)
+        return self._found
+
+    def name_of(self, spec: object) -> str | None:
+        if _Threshold.parse(spec) and pd.api.types.is_numeric_dtype(self.values):
+            return None
+        key = match_key(spec)
+        return next((name for name in self.found.names if match_key(name) == key), None)
+
+    def knows(self, spec: object) -> bool:
+        return bool(_Threshold.parse(spec)) or self.name_of(spec) is not None
+
+    def pick(self, spec: object) -> set[str]:
+        """The names that `spec` means. A value wins over a threshold or list that it looks like."""
+        items = [spec] if isinstance(spec, str) and self.knows(spec) else listed(spec)
+        if spec is None or not items:
+            choices = ", ".join(self.found.names[:10]) + (" …" if self.found.names[10:] else "")
+            raise InputError(
+                f"Say which value of {self.values.name!r} is {self.role}: {self.role} takes a "
+                f"value, a list or a threshold such as '>25'. Choices: {choices}."
+            )
+        return {self._pick_one(item, alone=len(items) == 1) for item in items}
+
+    def _pick_one(self, spec: object, alone: bool) -> str:
+        if (name := self.name_of(spec)) is not None:
+            return name
+        threshold = _Threshold.parse(spec)
+        if threshold is None:
+            kind = f"{self.role} value (in {self.values.name!r})"
+            raise unknown(kind, tidy(spec), self.found.names)
+        if not alone or self.threshold not in (None, threshold):
+            raise InputError(f"{self.role} takes one threshold for {self.values.name!r}, alone.")
+        self.threshold, self._found = threshold, threshold.cut(self.values)
+        return self._found.names[1]
+
+
+def label_people(
+    target: pd.Series,
+    groups: pd.DataFrame,
+    favorable: object,
+    privileged: object,
+    *,
+    require_both_classes: bool = True,
+    predictions: pd.Series | None = None,
+) -> People:
+    """Code labels and groups. Several group columns make an intersection.
+
+    `favorable` and `privileged` are each a value, a list or a threshold. A class that occurs only
+    in `predictions` is a class too.
+    """
+    if not len(target):
+        raise InputError("There are no rows.")
+    answers = target if predictions is None else pd.concat([target, predictions])
+    label = _Attribute(answers.rename(target.name or "label"), "favorable")
+    attributes = [_Attribute(values, "privileged") for _, values in groups.items()]
+    chosen = _pick_groups(attributes, privileged)
+    lacking = not require_both_classes and _lacks(label, favorable)
+    good = {tidy(favorable)} if lacking else label.pick(favorable)
+
+    has_label = label.found.codes[: len(target)] >= 0
+    has_group = np.all([attribute.found.codes >= 0 for attribute in attributes], axis=0)
+    keep = has_label & has_group
+    if not keep.any():
+        raise InputError("No row has both a label and a group.")
+    notes = tuple(
+        f"{count:,} {'row has' if count == 1 else 'rows have'} no {what} and "
+        f"{'is' if count == 1 else 'are'} left out."
+        for what, count in [
+            ("label", (~has_label).sum()),
+            ("group", (has_label & ~has_group).sum()),
+        ]
+        if count
+    )
+
+    labelled = label.found.among(np.r_[keep, np.ones(len(answers) - len(target), bool)])
+    classes = _classes(label, labelled.names, good, require_both_classes)
+    y = np.array([classes.index(name) for name in labelled.names])[labelled.codes[: keep.sum()]]
+    group, values = _groups(attributes, keep)
+    names = tuple("+".join(parts) for parts in values)
+    schema = Schema(
+        columns=(),
+        classes=classes,
+        favorable=tuple(index for index, name in enumerate(classes) if name in good),
+        groups=names,
+        privileged=_privileged(values, chosen, privileged),
+        group_values=values if len(attributes) > 1 else (),
+    )
+    return People(keep, y, group, schema, notes)
+
+
+def class_codes(values: pd.Series, schema: Schema) -> Array:
+    """Positions in `schema.classes` for other answers, such as predictions; -1 where missing."""
+    threshold = _Threshold.parse(schema.classes[-1])
+    found = categorize(values)
+    if threshold and all(re.fullmatch(NUMBER, name) for name in found.names):
+        return threshold.cut(values).codes
+    position = {match_key(name): index for index, name in enumerate(schema.classes)}
+    open_ended = schema.classes[0] == f"not {schema.classes[-1]}"
+    for name in found.names:
+        if match_key(name) not in position and not open_ended:
+            raise unknown("class", name, schema.classes)
+    return np.array([position.get(match_key(name), 0) for name in found.names] + [-1])[found.codes]
+
+
+def _lacks(label: _Attribute, favorable: object) -> bool:
+    """Whether everyone has one class and `favorable` names another. With two, it is a typo."""
+    single = favorable is not None and len(listed(favorable)) == 1
+    return single and len(label.found.names) == 1 and not label.knows(listed(favorable)[0])
+
+
+def _classes(
+    label: _Attribute, present: Sequence[str], good: set[str], require_both: bool
+) -> tuple[str, ...]:
+    column = label.values.name
+    if len(present) > MOST_CLASSES:
+        raise InputError(
+            f"{column!r} has {len(present):,} values, and the limit is {MOST_CLASSES} classes. "
+            "For a number, give favorable as a threshold, such as '>25'."
+        )
+    if require_both and (good.isdisjoint(present) or good.issuperset(present)):
+        share = "No" if good.isdisjoint(present) else "Every"
+        raise InputError(
+            f"{share} row has a favorable {column!r} ({', '.join(sorted(good))}), "
+            "so there is nothing to predict."
+        )
+    if label.threshold:
+        return label.found.names
+    classes = [*present, *sorted(good.difference(present) if good.isdisjoint(present) else ())]
+    if len(classes) == 1:
+        classes.append(f"not {classes[0]}")
+    return tuple(sorted(classes, key=good.__contains__) if len(classes) == 2 else classes)
+
+
+def _groups(
+    attributes: Sequence[_Attribute], keep: Array
+) -> tuple[Array, tuple[tuple[str, ...], ...]]:
+    codes = np.zeros(keep.sum(), np.int64)
+    for attribute in attributes:
+        combined = codes * len(attribute.found.names) + attribute.found.codes[keep]
+        _, first, codes = np.unique(combined, return_index=True, return_inverse=True)
+    if len(first) > MOST_GROUPS:
+        columns = "+".join(str(attribute.values.name) for attribute in attributes)
+        raise InputError(
+            f"{columns!r} makes {len(first):,} groups, and the limit is {MOST_GROUPS}. "
+            "For a number, give privileged as a threshold, such as '>25'."
+        )
+    members = np.flatnonzero(keep)[first]
+    values = (tuple(a.found.names[a.found.codes[row]] for a in attributes) for row in members)
+    return codes, tuple(values)
+
+
+def _privileged(
+    values: Sequence[tuple[str, ...]], chosen: Sequence[Sequence[set[str]]], spec: object
+) -> tuple[int, ...]:
+    positions = tuple(
+        index
+        for index, parts in enumerate(values)
+        if any(all(map(operator.contains, picked, parts)) for picked in chosen)
+    )
+    if not 0 < len(positions) < len(values):
+        side = "unprivileged" if positions else "privileged"
+        found = ", ".join("+".join(parts) for parts in values[:30])
+        raise InputError(f"With privileged={spec!r} the {side} group is empty. Groups: {found}.")
+    return positions
+
+
+def _pick_groups(attributes: Sequence[_Attribute], spec: object) -> list[list[set[str]]]:
+    """For each privileged combination, the names that it allows in each column."""
+    if len(attributes) == 1 or spec is None:
+        return [[attributes[0].pick(spec)]]
+    items = listed(spec)
+    combinations = [_parts(item, attributes) for item in items]
+    if not all(combinations):  # as in 'White,Asian+Male', or ['White', 'Male']
+        combinations = [_parts(spec, attributes)]
+    if not combinations or not all(combinations):
+        columns = "+".join(str(attribute.values.name) for attribute in attributes)
+        raise InputError(f"privileged needs one part for each of {columns}, not {spec!r}.")
+    return [list(map(_Attribute.pick, attributes, parts)) for parts in combinations]
+
+
+def _parts(spec: object, attributes: Sequence[_Attribute]) -> Sequence[object]:
+    """One part for each column, or none. A value may hold a plus itself, as '65+' does."""
+    if not isinstance(spec, str):
+        return listed(spec) if len(listed(spec)) == len(attributes) else ()
+    ways = list(_cuts(spec, len(attributes)))
+    return max(ways, key=lambda way: sum(map(_Attribute.knows, attributes, way)), default=())
+
+
+def _cuts(text: str, count: int) -> Iterator[list[str]]:
+    if count == 1:
+        yield [text]
+        return
+    for plus in re.finditer(r"\+", text):
+        for rest in _cuts(text[plus.end() :], count - 1):
+            yield [text[: plus.start()], *rest]

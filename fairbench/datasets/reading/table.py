@@ -1,0 +1,168 @@
+"""The one reader of tables: CSV, TSV, Parquet and Excel, as people save them."""
+
+import csv
+import io
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import chardet
+import clevercsv
+import pandas as pd
+import pyarrow as pa
+
+from fairbench.core.errors import InputError
+from fairbench.datasets.reading.numbers import with_numbers
+from fairbench.datasets.reading.values import tidy
+
+MOST_ROWS = 2_000_000
+MOST_COLUMNS = 1_000
+MOST_CELLS = 100_000_000
+MOST_BYTES = 2**30
+
+_EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_TOP_ROWS = 60  # the header is among these
+_DELIMITERS = [",", ";", "\t", "|"]
+
+
+def read_table(
+    path: str | os.PathLike[str], *, expect: object = None, decimal: str | None = None
+) -> pd.DataFrame:
+    """The table in a file, with tidy names, numbers as numbers and missing cells as NaN.
+
+    `expect` names one of its columns, which helps to find the sheet and the header.
+    """
+    path = Path(path)
+    suffix = path.suffix.casefold()
+    try:
+        _check_bytes(path.stat().st_size)
+        if suffix in _PARQUET:
+            return tidy_table(_read_parquet(path), decimal)
+        if suffix in _EXCEL:
+            return tidy_table(_read_excel(path, expect), decimal)
+        cells, delimiter = _read_text(path, expect)
+        return tidy_table(cells, decimal, usual=None if delimiter == ";" else ".")
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    except (OSError, ValueError, csv.Error, clevercsv.Error, pa.ArrowException) as error:
+        reason = getattr(error, "strerror", None) or " ".join(str(error).split())
+        raise InputError(f"Cannot read {path}: {reason}") from None
+
+
+def tidy_table(
+    frame: pd.DataFrame, decimal: str | None = None, usual: str | None = "."
+) -> pd.DataFrame:
+    """What `read_table` does after parsing, for a table that is in memory already."""
+    _check_size(*frame.shape)
+    frame = frame.set_axis(_distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
+    frame = with_numbers(frame, decimal, usual).dropna(how="all").reset_index(drop=True)
+    if frame.empty:
+        raise InputError("The table has no rows.")
+    return frame
+
+
+def _check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(f"The limit for a file is {MOST_BYTES / 2**30:g} GiB. Use a sample.")
+
+
+def _check_size(rows: int, columns: int) -> None:
+    for what, count, limit in [
+        ("rows", rows, MOST_ROWS),
+        ("columns", columns, MOST_COLUMNS),
+        ("cells", rows * columns, MOST_CELLS),
+    ]:
+        if count > limit:
+            raise InputError(f"The table has {count:,} {what}, and the limit is {limit:,}.")
+
+
+def _distinct_names(header: Sequence[object]) -> list[str]:
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header, 1):
+        name = stem = tidy(cell) or f"column {position}"
+        for copy in itertools.count(2):
+            if name.casefold() not in names:
+                break
+            name = f"{stem} ({copy})"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    metadata = parquet.read_metadata(path)
+    _check_size(metadata.num_rows, metadata.num_columns)
+    frame = pd.read_parquet(path)
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def _read_excel(path: Path, expect: object) -> pd.DataFrame:
+    from python_calamine import CalamineError
+
+    try:
+        sheets = pd.read_excel(
+            path, sheet_name=None, engine="calamine", header=None, dtype=object, na_filter=False
+        )
+    except CalamineError as error:
+        raise ValueError(error) from None
+    tops = {name: cells.head(_TOP_ROWS).to_numpy().tolist() for name, cells in sheets.items()}
+    best = max(tops, key=lambda s: (any(_holds(row, expect) for row in tops[s]), bool(tops[s])))
+    return _under_header(sheets[best].astype("str").iloc[_header_row(tops[best], expect) :])
+
+
+def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
+    with pa.input_stream(path) as stream:  # unpacks .gz and .bz2
+        raw = stream.read(MOST_BYTES + 1)
+    _check_bytes(len(raw))
+    encoding = chardet.detect(raw, max_bytes=max(len(raw), 1))["encoding"]
+    if encoding is None:
+        raise InputError("This is not a CSV, TSV, Parquet or Excel file.")
+
+    def lines() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(raw), encoding)
+
+    top = "".join(itertools.islice(lines(), _TOP_ROWS))
+    dialect = clevercsv.Sniffer().sniff(top[:50_000], _DELIMITERS) if top.strip() else None
+    delimiter = (dialect and dialect.delimiter) or ","
+    rows = list(
+        itertools.islice(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), _TOP_ROWS)
+    )
+    header = _header_row(rows, expect)
+    _check_size(raw.count(b"\n") - header - 1, len(rows[header]))
+    # One spare column, so that a row with too many cells is seen and never cut short.
+    width = max(map(len, rows)) + 1
+    with pd.read_csv(
+        lines(), sep=delimiter, header=None, names=range(width), dtype="str", na_filter=False,
+        skipinitialspace=True, skip_blank_lines=False, chunksize=50_000,
+    ) as chunks:  # fmt: skip
+        return _under_header(pd.concat(chunks).iloc[header:]), delimiter
+
+
+def _holds(row: Sequence[object], name: object) -> bool:
+    return name is not None and tidy(name).casefold() in (tidy(cell).casefold() for cell in row)
+
+
+def _header_row(rows: Sequence[Sequence[object]], expect: object) -> int:
+    """Titles and notes above the header fill fewer cells than it does."""
+    filled = [sum(bool(tidy(cell)) for cell in row) for row in rows]
+    if max(filled, default=0) < 2:
+        raise InputError("No table with two or more columns was found.")
+    wide = [index for index, count in enumerate(filled) if count >= max(2, 0.6 * max(filled))]
+    return next((index for index in wide if _holds(rows[index], expect)), wide[0])
+
+
+def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """The rows after the first, named by it. The index counts rows of the file from 0."""
+    header, body = cells.iloc[0], cells.iloc[1:]
+    named = [column for column in cells if tidy(header[column])]
+    used = [c for c in cells if c not in named and (body[c].str.strip() != "").any()]
+    if used and used[-1] > named[-1]:
+        row = (body[used[-1]].str.strip() != "").idxmax() + 1
+        raise InputError(f"Row {row:,} has more cells than the header has names.")
+    repeated = (body[named[0]] == header[named[0]]) & (body[named[-1]] == header[named[-1]])
+    kept = sorted(named + used)
+    return body.loc[~repeated, kept].set_axis(list(header[kept]), axis=1)

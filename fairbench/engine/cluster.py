@@ -1,0 +1,122 @@
+"""A Dask cluster as a back end. Workers need neither the store nor a shared disk."""
+
+import logging
+import time
+import uuid
+import warnings
+from collections.abc import Collection, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import suppress
+from typing import Any
+
+from fairbench import __version__
+from fairbench.core.data import Data
+from fairbench.core.draws import Draw
+from fairbench.core.errors import InputError, RunError, patience
+from fairbench.core.extras import MissingExtraError, needs_extra
+from fairbench.core.task import Task
+from fairbench.engine.backends import Backend, Outcomes, work
+
+_CHECK_SECONDS = 2.0
+_POLL_SECONDS = 0.01
+log = logging.getLogger(__name__)
+
+
+def _held(data: Data) -> Data:
+    return data
+
+
+def _work_as(version: str, *arguments: Any) -> Outcomes:
+    if version != __version__:
+        raise RuntimeError(f"A worker has fairbench {__version__}, but the driver has {version}.")
+    return work(*arguments)
+
+
+class Cluster(Backend):
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise MissingExtraError(needs_extra("--scheduler", "cluster", "Dask")) from error
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}.") from error
+        self._address = address
+        self._patience = patience()
+        self._data: dict[Data, Any] = {}
+        self._remote: dict[Future[Outcomes], Any] = {}
+        self._staffed = time.monotonic()
+        self._said_waiting = False
+        self._look_around()
+
+    def _look_around(self) -> None:
+        """Follow workers as they come and go."""
+        try:
+            if self._client.status != "running":
+                raise OSError(self._client.status)
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        except OSError as error:
+            raise RunError(f"The Dask scheduler at {self._address} went away.") from error
+        self._looked = time.monotonic()
+        self.window = 8 * max(len(workers), 1)
+        self._has_gpus = any(worker["resources"].get("GPU") for worker in workers)
+        if workers:
+            self._staffed, self._said_waiting = self._looked, False
+        elif self._looked - self._staffed > self._patience:
+            raise RunError(f"{self._address} has had no workers for {self._patience:.0f} seconds.")
+        elif not self._said_waiting:
+            log.warning("Waiting for workers to join %s.", self._address)
+            self._said_waiting = True
+
+    def _share(self, data: Data) -> Any:
+        # As a task and not scattered, the scheduler keeps a copy that outlives any worker.
+        if data not in self._data:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                held = self._client.submit(_held, data, key=f"data-{uuid.uuid4().hex}")
+            self._data[data] = held
+        return self._data[data]
+
+    def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
+        if self._client.status != "running":
+            self._look_around()
+        on_gpu = self._has_gpus and any(task.classifier.can_use_gpu for task in tasks)
+        remote = self._client.submit(
+            _work_as, __version__, tasks, self._share(data), data.fingerprint, draw,
+            key=f"repeat-{uuid.uuid4().hex}", resources={"GPU": 1} if on_gpu else None,
+        )  # fmt: skip
+        future: Future[Outcomes] = Future()
+        self._remote[future] = remote
+        return future
+
+    def _settle(self, future: Future[Outcomes]) -> None:
+        from distributed import KilledWorker
+
+        remote = self._remote.pop(future)
+        try:
+            future.set_result(remote.result())
+        except (KilledWorker, CancelledError, OSError) as error:
+            future.set_exception(BrokenExecutor(str(error)))
+        except Exception as error:
+            self._look_around()  # a lost scheduler is no fault of the task's
+            future.set_exception(error)
+        remote.release()
+
+    def wait(self, futures: Collection[Future[Outcomes]]) -> set[Future[Outcomes]]:
+        # Polled, since a callback's thread can block for ever when the scheduler has gone.
+        while True:
+            if self._client.status != "running" or time.monotonic() - self._looked > _CHECK_SECONDS:
+                self._look_around()
+            if done := {future for future in futures if self._remote[future].done()}:
+                for future in done:
+                    self._settle(future)
+                return done
+            time.sleep(_POLL_SECONDS)
+
+    def close(self) -> None:
+        from distributed.utils import silence_logging_cmgr
+
+        # Dask would log a traceback for ending its own search for a lost scheduler.
+        with suppress(OSError), silence_logging_cmgr(logging.CRITICAL):
+            self._client.close(timeout=5)

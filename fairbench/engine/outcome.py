@@ -1,0 +1,55 @@
+"""From a task's repeats to its record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fairbench.core.data import Array
+from fairbench.core.results import Numbers, Predictions, Record
+from fairbench.engine.pipeline import Failure
+from fairbench.engine.schedule import Computed
+from fairbench.metrics.measure import measure
+
+
+def record_of(computed: Computed) -> Record:
+    planned, repeats = computed.planned, computed.repeats
+    if not isinstance(repeats, Failure):
+        try:
+            found = measure(repeats, computed.control, private=planned.task.dataset.private)
+            found.update(planned.task.study.measure(planned.task, repeats, computed.control))
+        except Exception as error:
+            repeats = Failure.of(error)
+        else:
+            whole, details = repeats, found.details
+            return replace(
+                planned.record("finished"),
+                metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,
+                labels=found.labels, notes=found.notes, sketches=found.sketches,
+                details=lambda: details,
+                predictions=lambda: predictions_frame(whole),
+            )  # fmt: skip
+    trace = repeats.trace
+    return replace(planned.record("failed", repeats.cause), details=lambda: {"traceback": trace})
+
+
+def predictions_frame(repeats: Sequence[Predictions]) -> pd.DataFrame:
+    def columns(repeat: int, each: Predictions) -> dict[str, Array]:
+        own = {
+            "repeat": np.full(len(each.row), repeat),
+            "row": each.row,
+            "group": each.group,
+            "privileged": each.privileged.astype(np.int8),
+            "y_true": each.y_true,
+            "y_pred": each.y_pred,
+            "score": each.score,
+        }
+        if each.clean:
+            own |= {"clean_y_pred": each.clean.y_pred, "clean_score": each.clean.score}
+        return own | dict(each.columns)
+
+    parts = [columns(repeat, each) for repeat, each in enumerate(repeats)]
+    joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    names = pd.array(repeats[0].schema.groups, dtype="str")
+    return pd.DataFrame(joined | {"group": names.take(joined["group"])}, copy=False)

@@ -1,0 +1,152 @@
+"""A plan: tasks with their data, controls, keys and reasons to skip."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairbench.core.cache import cache_limit
+from fairbench.core.components import Dataset, Stage
+from fairbench.core.data import Data
+from fairbench.core.draws import digest
+from fairbench.core.errors import InputError, patience
+from fairbench.core.results import Record, Status
+from fairbench.core.study import Study
+from fairbench.core.task import Task
+from fairbench.core.wording import counted
+from fairbench.engine.grid import expand
+from fairbench.handlers import HANDLERS
+from fairbench.studies import STUDIES
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Planned:
+    """A task as one run of the store."""
+
+    task: Task
+    key: str
+    data_hash: str
+    is_control: bool
+    control: "Planned | None"
+    skip: str | None
+
+    def lineage(self) -> list["Planned"]:
+        """This run, after the controls that it needs."""
+        return [*(self.control.lineage() if self.control and not self.skip else ()), self]
+
+    def record(self, status: Status, reason: str | None = None) -> Record:
+        task = self.task
+        params = {name: _plain(value) for name, value in task.params().items()}
+        if self.control is None and "control" in params:
+            params["control"] = "none"
+        own = {c.label: path for c in task.components if (path := getattr(c, "import_path", ""))}
+        return Record(
+            self.key, status, self.is_control, params,
+            control_key=self.control.key if self.control else None,
+            reason=reason, uses_group=task.uses_group, data_hash=self.data_hash,
+            versions=task.versions(), import_paths=own, task=task,
+        )  # fmt: skip
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return ",".join(map(str, value))
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+@dataclass
+class Plan:
+    """Runs by key, each control before the tasks that it serves."""
+
+    study: Study
+    options: Mapping[str, Any]
+    runs: dict[str, Planned] = field(default_factory=dict)
+    data: dict[Dataset, Data] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Otherwise a bad value would show only after a model has been trained.
+        patience()
+        cache_limit()
+
+    @property
+    def key(self) -> str:
+        return digest(sorted(self.runs))
+
+    def add(self, tasks: Iterable[Task]) -> list[Planned]:
+        """Plan `tasks` and their controls. Bad input raises here."""
+        added = []
+        for task in tasks:
+            added.append(self._with_controls(task, is_control=False))
+            self.runs |= {run.key: run for run in added[-1].lineage()}
+        return added
+
+    def _with_controls(self, task: Task, *, is_control: bool) -> Planned:
+        """A control may have one of its own, as equal rates have complete data."""
+        other = task.study.control_for(task)
+        if other is None or other == task:
+            return self._planned(task, None, is_control=is_control or other == task)
+        control = self._with_controls(other, is_control=True)
+        return self._planned(task, control, is_control=is_control)
+
+    def _planned(self, task: Task, control: Planned | None, *, is_control: bool) -> Planned:
+        if task.dataset not in self.data:
+            self.data[task.dataset] = _load(task.dataset)
+        data = self.data[task.dataset]
+        key = digest(task.key(data.fingerprint), is_control, control and control.key)
+        if key in self.runs:
+            return self.runs[key]
+        if task.design.repeat_seeds is not None:
+            task.design.draws()
+        if HANDLERS.get(task.design.reference).stage is not Stage.REPAIR:
+            raise InputError(
+                f"reference must repair missing values; {task.design.reference} cannot."
+            )
+        skip = _skip_reason(task, data)
+        if not skip and control and control.skip:
+            skip = f"its control cannot run: {control.skip}"
+        return Planned(task, key, data.fingerprint, is_control, control, skip)
+
+
+def make_plan(study: str | Study, options: Mapping[str, Any]) -> Plan:
+    plan = Plan(STUDIES.get(study), options)
+    plan.add(expand(plan.study, options))
+    return plan
+
+
+def _load(dataset: Dataset) -> Data:
+    data = dataset.load()
+    sizes = np.bincount(data.rows.privileged, minlength=2)
+    for side, size in zip(("unprivileged", "privileged"), sizes, strict=True):
+        if size < 2:
+            raise InputError(
+                f"The {side} group of {dataset.label} has {counted(size, 'row')}; "
+                "it needs some to train on and some to test."
+            )
+    return data
+
+
+def _skip_reason(task: Task, data: Data) -> str | None:
+    classifier, design, name = task.classifier, task.design, task.classifier.label
+    stages = [handler.stage for handler in task.handlers]
+    many_classes = len(data.rows.schema.classes) > 2
+    images = data.rows.is_images
+    conflicts = {
+        "a chain goes: repair, then resample or weight, then the way of training": (
+            stages != sorted(stages)
+        ),
+        "a chain has one way of training": stages.count(Stage.TRAINING) > 1,
+        f"{name} needs a table, not images": images and not classifier.accepts_images,
+        f"{name} needs images, not a table": not images and not classifier.accepts_tables,
+        f"{name} needs two classes": many_classes and not classifier.accepts_many_classes,
+        f"{name} cannot be trained adversarially": (
+            Stage.TRAINING in stages and not classifier.accepts_training
+        ),
+        "a budget needs two classes": many_classes and design.budget is not None,
+        "an attack needs one model, not one for each group": design.per_group and task.attack,
+    }
+    for reason, holds in conflicts.items():
+        if holds:
+            return reason
+    return next(filter(None, (each.skip_reason(task, data) for each in task.components)), None)

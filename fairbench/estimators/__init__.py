@@ -1,1 +1,0 @@
-"""Numerical code behind handlers and classifiers. Components import it only when they fit."""

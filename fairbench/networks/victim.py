@@ -1,0 +1,143 @@
+"""A network as an attack sees it: quick to differentiate, and judged in full precision."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from fairbench.core.errors import InputError
+from fairbench.networks.convolutions import FoldedConv
+from fairbench.networks.devices import bfloat16, gains_from_bfloat16, true_float32
+from fairbench.networks.folding import fold
+
+Loss = Callable[[Tensor, Tensor], Tensor]  # of logits and targets, for each row
+Bounds = tuple[float, float] | None
+PIXELS = (0.0, 1.0)
+
+
+def as_logits(output: object, count: int) -> Tensor:
+    """One logit for each class. A single output is the second class's against the first."""
+    if not isinstance(output, Tensor) or output.ndim > 2 or output.numel() % count:
+        found = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
+        raise InputError(f"The model must return logits of shape (rows, classes), not {found}.")
+    logits = output.reshape(count, -1)
+    return torch.cat([torch.zeros_like(logits), logits], 1) if logits.shape[1] == 1 else logits
+
+
+def call(network: nn.Module, x: Tensor) -> Tensor:
+    """Logits. A GPU gets few batch sizes, because cuDNN plans each new one at great cost."""
+    count = len(x)
+    if x.is_cuda and (spare := max(32, 1 << (count - 1).bit_length()) - count):
+        x = torch.cat([x, x[:1].detach().expand(spare, *x.shape[1:])])
+    return as_logits(network(x), len(x))[:count]
+
+
+def judge(network: nn.Module, x: Tensor) -> Tensor:
+    with torch.no_grad(), true_float32():
+        return call(network, x)
+
+
+def others(logits: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's own logit, and the logits with that one struck out."""
+    own = torch.arange(logits.shape[1], device=y.device) == y[:, None]
+    return (logits * own).sum(1), logits.masked_fill(own, -torch.inf)
+
+
+def log_odds_of_error(logits: Tensor, y: Tensor) -> Tensor:
+    """Cross-entropy is the softplus of this, so their gradients have the same signs.
+
+    Cross-entropy's gradient rounds to zero for a confident model, which would pass as robust.
+    """
+    own, rest = others(logits, y)
+    return rest.logsumexp(1) - own
+
+
+class Victim:
+    """Use it only while `network` is in evaluation mode. It changes nothing in the network."""
+
+    def __init__(
+        self, network: nn.Module, sample: Tensor, bounds: Bounds, movable: Tensor | None = None
+    ) -> None:
+        self.network = network
+        self.bounds = bounds
+        self.movable = movable  # 1 for each input that may change, else 0; None frees them all
+        self.device = sample.device
+        self.reduced = False
+        self.stand_in = network
+        reference = self.exact(sample)
+        self.classes = reference.shape[1]
+        if sample.ndim == 4 and sample.dtype == torch.float32:
+            self._try_folding(sample, reference)
+
+    def _try_folding(self, sample: Tensor, reference: Tensor) -> None:
+        self.reduced = gains_from_bfloat16(self.device)
+        tolerance = (0.1 if self.reduced else 1e-3) * (1 + reference.abs().max())
+        try:
+            folded = fold(self.network, torch.bfloat16 if self.reduced else torch.float32)
+            if folded is not None:
+                self.stand_in = folded
+                with torch.no_grad():
+                    if (self.fast(sample) - reference).abs().max() <= tolerance:
+                        return
+        except Exception:  # a network that cannot be traced or rearranged is attacked as it is
+            pass
+        self.stand_in, self.reduced = self.network, False
+
+    def refresh(self) -> None:
+        """Catch up with a network that has been trained further."""
+        for layer in self.stand_in.children():
+            if isinstance(layer, FoldedConv):
+                layer.refresh()
+
+    def exact(self, x: Tensor) -> Tensor:
+        return judge(self.network, x)
+
+    def right_rows(self, x: Tensor, y: Tensor) -> Tensor:
+        """The positions of the rows that the network gets right."""
+        return self.exact(x).argmax(1).eq(y).nonzero()[:, 0]
+
+    def full(self, x: Tensor) -> Tensor:
+        """Logits with gradients, for a library that takes them as the verdict."""
+        with true_float32():
+            return call(self.network if self.reduced else self.stand_in, x)
+
+    def fast(self, x: Tensor) -> Tensor:
+        with bfloat16(self.device, self.reduced):
+            return call(self.stand_in, x).to(x.dtype)
+
+    def slope(self, x: Tensor, target: Tensor, loss: Loss) -> tuple[Tensor, Tensor]:
+        """The logits at `x`, and the gradient of the loss there."""
+        x = x.detach().requires_grad_()
+        with torch.enable_grad():
+            logits = self.fast(x)
+            return logits.detach(), self.gradient(loss(logits, target), x)
+
+    def gradient(self, losses: Tensor, x: Tensor) -> Tensor:
+        gradient = None
+        if losses.requires_grad:
+            (gradient,) = torch.autograd.grad(losses, x, torch.ones_like(losses), allow_unused=True)
+        if gradient is None:
+            raise InputError("The model's output has no gradient with respect to its input.")
+        gradient = gradient.nan_to_num()
+        return gradient if self.movable is None else gradient * self.movable
+
+    def mistaken(self, x: Tensor, y: Tensor, logits: Tensor) -> Tensor:
+        """Which rows are wrong, given the stand-in's logits. The network decides close calls."""
+        own, rest = others(logits.detach(), y)
+        lead = rest.amax(1) - own
+        wrong = lead >= 0
+        doubt = wrong if self.reduced else wrong & (lead < 1e-3 * (1 + own.abs()))
+        if doubt.any():
+            wrong[doubt.clone()] = self.exact(x[doubt]).argmax(1) != y[doubt]
+        return wrong
+
+    def clip(self, x: Tensor) -> Tensor:
+        return x if self.bounds is None else x.clamp(*self.bounds)
+
+    def ball(self, x: Tensor, eps: float) -> tuple[Tensor, Tensor]:
+        """The lowest and highest value that each input may take."""
+        reach = eps if self.movable is None else eps * self.movable
+        return self.clip(x - reach), self.clip(x + reach)
+
+    def random_near(self, x: Tensor, eps: float) -> Tensor:
+        return (x + eps * (2 * torch.rand_like(x) - 1)).clamp(*self.ball(x, eps))

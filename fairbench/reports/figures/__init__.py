@@ -1,1 +1,0 @@
-"""Figures. A study's own are drawn by `draw` in the module that has its name."""

@@ -1,1 +1,0 @@
-"""Running tasks: in this process, in a pool of processes, or on a Dask cluster."""

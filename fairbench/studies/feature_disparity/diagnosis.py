@@ -1,0 +1,223 @@
+"""How well each feature alone predicts the label in each group (section 3.3 of the thesis)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from fairbench.core.data import Array, Rows
+from fairbench.core.draws import Draw
+from fairbench.core.errors import InputError
+from fairbench.metrics.intervals import Estimate
+from fairbench.studies.feature_disparity.fold_auc import count_table, cross_validated_auc
+
+FOLDS = 10
+_MOST_LEVELS = 256  # for the AUC, numbers are ranked this finely and rarer categories are pooled
+_VARIANCE_FLOOR = 1e-9  # scikit-learn's `var_smoothing`
+
+Measured = tuple[float, float]  # a value and its variance
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One measure in each group, and the standard error of the difference."""
+
+    privileged: float
+    unprivileged: float
+    error: float
+    freedom: float
+
+    @classmethod
+    def of(cls, privileged: Measured, unprivileged: Measured, freedom: float) -> "Difference":
+        error = float(np.sqrt(privileged[1] + unprivileged[1]))
+        return cls(float(privileged[0]), float(unprivileged[0]), error, freedom)
+
+    @property
+    def value(self) -> float:
+        return self.privileged - self.unprivileged
+
+    @property
+    def p(self) -> float:
+        """Two-sided, with no allowance for other features."""
+        return self.estimate.p
+
+    def interval(self) -> tuple[float, float]:
+        low, high = self.estimate.interval()
+        return max(low, -1.0), min(high, 1.0)
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, self.error, self.freedom, 1, None)
+
+
+@dataclass(frozen=True)
+class FeaturePower:
+    """Only `auc` is free of the groups' base rates and sizes."""
+
+    feature: str
+    accuracy: Difference
+    balanced_accuracy: Difference
+    auc: Difference
+
+
+def label_counts(rows: Rows) -> Array:
+    """Unfavorable and favorable rows, of the privileged and then of the unprivileged."""
+    return np.bincount(2 * ~rows.privileged + rows.favorable, minlength=4).reshape(2, 2)
+
+
+def obstacle(rows: Rows) -> str | None:
+    """Why these rows cannot be diagnosed, if so."""
+    if rows.is_images:
+        return "images have no features to diagnose"
+    counts = label_counts(rows)
+    if counts.min() >= FOLDS:
+        return None
+    side, label = np.unravel_index(counts.argmin(), counts.shape)
+    return (
+        f"the {'un' * int(side)}privileged group has {counts.min()} "
+        f"{'un' * int(1 - label)}favorable rows, and cross-validation needs {FOLDS}"
+    )
+
+
+def stratified_folds(label: Array, folds: int, seed: int | None) -> Array:
+    """Each row's fold. With no seed they follow the order of the rows."""
+    from sklearn.model_selection import StratifiedKFold
+
+    fold = np.empty(len(label), np.intp)
+    splitter = StratifiedKFold(folds, shuffle=seed is not None, random_state=seed)
+    for number, (_, test) in enumerate(splitter.split(label, label)):
+        fold[test] = number
+    return fold
+
+
+def feature_powers(rows: Rows, draw: Draw, *, shuffle: bool = True) -> list[FeaturePower]:
+    """Naive Bayes on one feature and one group at a time, favorable against not, in ten folds.
+
+    For the AUC, numbers enter by rank, and both groups' models train on equally many rows of each
+    label. So a feature that is alike in both groups, given the label, has no expected difference.
+    """
+    if reason := obstacle(rows):
+        raise InputError(f"No diagnosis: {reason}.")
+    counts = label_counts(rows)
+    sides = [
+        _side(rows, members, counts.min(axis=0) / own, draw, shuffle)
+        for members, own in zip((rows.privileged, ~rows.privileged), counts, strict=True)
+    ]
+    freedom = float(counts.min() - 1)
+    return [
+        FeaturePower(
+            column.name, *(Difference.of(p, u, freedom) for p, u in zip(*measures, strict=True))
+        )
+        for column, *measures in zip(rows.schema.columns, *sides, strict=True)
+    ]
+
+
+def _side(
+    rows: Rows, members: Array, kept: Array, draw: Draw, shuffle: bool
+) -> list[Sequence[Measured]]:
+    """Accuracy, balanced accuracy and AUC of each feature in one group."""
+    label = rows.favorable[members].astype(np.intp)
+    fold = stratified_folds(label, FOLDS, draw.integer("diagnosis") if shuffle else None)
+    found: list[Sequence[Measured]] = []
+    for index, column in enumerate(rows.schema.columns):
+        values = rows.x[:, index][members]
+        if column.categorical:
+            level = np.nan_to_num(values + 1).astype(np.intp)  # being missing is a category
+            level = np.cumsum(np.bincount(level) > 0)[level] - 1
+            table = count_table(fold, label, level, level.max() + 1)
+            train = table.sum(axis=0) - table
+            selected = (_category_odds(train) + _prior_odds(train)[:, None] > 0)[fold, level]
+            table, scorer = _pool_rare(table), _category_odds
+        else:
+            selected = _gaussian_answers(values, label, fold)
+            table = _rank_table(values, label, fold)
+            scorer = partial(_rank_odds, normal=_normal_scores(table))
+        area = cross_validated_auc(table, scorer, kept, draw.rng(f"diagnosis/{column.name}"))
+        found.append((*accuracies(count_table(fold, label, selected == label, 2)), area))
+    return found
+
+
+def accuracies(table: Array) -> tuple[Measured, Measured]:
+    """Accuracy and balanced accuracy, from counts by fold, label, and wrong or right."""
+    selected = (table[:, 0, 0] + table[:, 1, 1]).sum() / table.sum()
+    # Folds share training rows. That adds nothing to the variance if everyone gets one answer,
+    # and doubles it if a useless feature splits them evenly.
+    sharing = 1 + 2 * min(selected, 1 - selected)
+
+    def mean(counts: Array) -> Measured:
+        wrong, right = counts.sum(axis=0) + 1
+        variance = sharing * wrong * right / (wrong + right) ** 2 / counts.sum()
+        return float((counts[:, 1] / counts.sum(axis=1)).mean()), float(variance)
+
+    value, variance = np.add(mean(table[:, 0]), mean(table[:, 1]))
+    return mean(table.sum(axis=1)), (value / 2, variance / 4)
+
+
+def _prior_odds(counts: Array) -> Array:
+    return np.diff(np.log(counts.sum(axis=-1)))[..., 0]
+
+
+def _category_odds(counts: Array) -> Array:
+    """The log likelihood ratio of each level, with Laplace's smoothing."""
+    logs = np.log((counts + 1) / (counts + 1).sum(axis=-1, keepdims=True))
+    return logs[..., 1, :] - logs[..., 0, :]
+
+
+def _gaussian_odds(values: Array, mean: Array, variance: Array) -> Array:
+    """`mean` and `variance` hold the unfavorable label's, then the favorable one's."""
+    logs = [np.log(v) + (values - m) ** 2 / v for m, v in zip(mean, variance, strict=True)]
+    return (logs[0] - logs[1]) / 2
+
+
+def _gaussian_answers(values: Array, label: Array, fold: Array) -> Array:
+    """Who is selected by the other folds' model. Being missing counts as evidence of its own."""
+    known = ~np.isnan(values)
+    table = count_table(fold, label, known, 2)
+    train = table.sum(axis=0) - table
+    odds = _prior_odds(train)[fold]
+    if not known.all():
+        odds += _category_odds(train)[fold, known.astype(np.intp)]
+    if not known.any() or not np.ptp(values[known]):
+        return odds > 0
+    z = np.where(known, (values - values[known].mean()) / values[known].std(), 0)
+    seen = train[..., 1].T
+    sums = [np.bincount(label * FOLDS + fold, w, 2 * FOLDS).reshape(2, -1) for w in (z, z * z)]
+    mean, square = ((each.sum(axis=1, keepdims=True) - each) / seen.clip(min=1) for each in sums)
+    variance = (square - mean**2).clip(min=0) + _VARIANCE_FLOOR
+    evidence = _gaussian_odds(z, mean.take(fold, axis=1), variance.take(fold, axis=1))
+    return odds + evidence * (known & (seen > 1).all(axis=0)[fold]) > 0
+
+
+def _pool_rare(table: Array) -> Array:
+    if table.shape[-1] <= _MOST_LEVELS:
+        return table
+    order = np.argsort(-table.sum(axis=(0, 1)), kind="stable")
+    frequent, rare = (table[..., part] for part in np.split(order, [_MOST_LEVELS]))
+    return np.concatenate([frequent, rare.sum(axis=-1, keepdims=True)], axis=-1)
+
+
+def _rank_table(values: Array, label: Array, fold: Array) -> Array:
+    """Levels of about equally many rows, in rising order; the last holds the missing values."""
+    known = np.sort(values[~np.isnan(values)])
+    places = np.linspace(0, len(known) - 1, min(_MOST_LEVELS, len(known))).astype(np.intp)
+    edges = np.unique(known[places])
+    return count_table(fold, label, np.searchsorted(edges, values), len(edges) + 1)
+
+
+def _normal_scores(table: Array) -> Array:
+    sizes = table.sum(axis=(0, 1))[:-1]
+    return ndtri((sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1))
+
+
+def _rank_odds(counts: Array, normal: Array) -> Array:
+    """Gaussian naive Bayes on normal scores, which no skew or outlier can mislead."""
+    present = counts[..., :-1]
+    odds = _category_odds(np.stack([present.sum(axis=-1), counts[..., -1]], axis=-1))
+    # One more row of deviation 1, so that no variance is 0.
+    sizes = present.sum(axis=-1) + 1
+    mean = present @ normal / sizes
+    variance = (present @ normal**2 + 1) / sizes - mean**2
+    moments = (np.moveaxis(each, -1, 0)[..., None] for each in (mean, variance))
+    return np.concatenate([odds[..., :1] + _gaussian_odds(normal, *moments), odds[..., 1:]], -1)

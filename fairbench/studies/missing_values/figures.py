@@ -1,0 +1,164 @@
+"""Figures of the missing-values study, after those of chapter 4."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fairbench.core.naming import RATE_NAMES, short, task_names, varying
+from fairbench.core.results import Record
+from fairbench.core.study import Conclusion
+from fairbench.reports.style import (
+    SIDES,
+    dodge,
+    legend_below,
+    literal,
+    look,
+    panels,
+    percent,
+    percent_with_interval,
+)
+from fairbench.studies.missing_values.boundaries import boundaries
+
+_RATES = ("accuracy", "selection_rate", "fpr")
+_MOST_SERIES = 12
+_MOST_ROWS = 40
+
+
+def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]:
+    tasks = [
+        record
+        for record in records
+        if not record.is_control and record.control_key and "collapsed" not in record.flags
+    ]
+    figures = {
+        "boundaries": boundaries(records),
+        "rate_sweep": _induced_along(tasks, "rate_unprivileged"),
+        "by_handler": _induced_along(tasks, "handler"),
+        "score_shifts": _score_shifts(tasks),
+        "top_share": _top_share(tasks),
+        "imputation_error": _imputation_error(tasks),
+    }
+    return {name: figure for name, figure in figures.items() if figure is not None}
+
+
+def _induced_along(tasks: Sequence[Record], axis: str) -> Figure | None:
+    """Figures 4.4 to 4.7: induced gaps along one parameter, with a series for all the others."""
+    tasks = [record for record in tasks if axis in record.params]
+    others = [name for name in varying(tasks) if name != axis]
+    places = list(dict.fromkeys(record.params[axis] for record in tasks))
+    series: dict[str, list[Record]] = {}
+    for record in tasks:
+        parts = [f"{name}={short(record.params[name])}" for name in others if name in record.params]
+        series.setdefault(", ".join(parts), []).append(record)
+    sweep = axis != "handler"
+    if len(places) < 2 or (len(series) > _MOST_SERIES and not sweep):
+        return None
+
+    def size(name: str) -> float:
+        return max(
+            abs(each.metrics.get(f"induced/{r}", 0)) for each in series[name] for r in _RATES
+        )
+
+    largest = sorted(series, key=size)[-_MOST_SERIES:]
+    figure, grid = panels(1, len(_RATES), (3.7, 3.2 + 0.1 * len(largest)))
+    for axes, rate in zip(grid[0], _RATES, strict=True):
+        axes.axhline(0, color="black", linewidth=0.8)
+        for number, name in enumerate(name for name in series if name in largest):
+            points = sorted(series[name], key=lambda record: record.params[axis])
+            x = [record.params[axis] for record in points]
+            style = look(number)
+            if not sweep:
+                offset = dodge(number, len(series))
+                x, style["linestyle"] = [places.index(each) + offset for each in x], "none"
+            value, low, high = percent_with_interval(points, f"induced/{rate}")
+            axes.errorbar(x, value, [value - low, high - value], label=literal(name), **style)
+        if sweep:
+            axes.set_xlabel("share of unprivileged rows hit")
+        else:
+            axes.set_xticks(range(len(places)), map(literal, places), rotation=30, ha="right")
+        axes.set_ylabel(f"{RATE_NAMES[rate]} (points)")
+    if others:
+        _legend(figure, grid[0, 0], columns=3 if len(others) < 2 else 2)
+    part = f": the {len(largest)} largest of {len(series)} series" * (len(largest) < len(series))
+    figure.suptitle(f"Induced gaps, privileged minus unprivileged, with 95% intervals{part}")
+    return figure
+
+
+def _score_shifts(tasks: Sequence[Record]) -> Figure | None:
+    """Figure 4.2, and the same for ranks."""
+    return _by_group(
+        tasks,
+        "Who moved the right way from the control (% of each group and label)",
+        {
+            "positives: probability rose": "shift/{}/positive/probability_rose",
+            "negatives: probability fell": "shift/{}/negative/probability_fell",
+            "positives: rank rose": "shift/{}/positive/rank_rose",
+            "negatives: rank fell": "shift/{}/negative/rank_fell",
+        },
+    )
+
+
+def _top_share(tasks: Sequence[Record]) -> Figure | None:
+    shares = ", ".join(dict.fromkeys(f"{100 * each.params['top_share']:g}%" for each in tasks))
+    return _by_group(
+        tasks,
+        f"Who entered and left the top {shares} of scores (% of each group)",
+        {"entered": "top/{}/entered", "left": "top/{}/left"},
+    )
+
+
+def _imputation_error(tasks: Sequence[Record]) -> Figure | None:
+    # The repair does not depend on the classifier or on the control.
+    alike = {
+        (record.task.rows_key(record.data_hash) if record.task else record.key): record
+        for record in reversed(tasks)
+    }
+    return _by_group(
+        list(alike.values())[::-1],
+        "Error of the repaired training cells",
+        {
+            "RMSE (% of a deviation)": "imputation/{}/rmse",
+            "mean error (% of a deviation)": "imputation/{}/bias",
+            "wrong categories (%)": "imputation/{}/wrong_category",
+        },
+    )
+
+
+def _by_group(tasks: Sequence[Record], title: str, metrics: Mapping[str, str]) -> Figure | None:
+    """A row for each task and a panel for each metric, with both groups' values."""
+
+    def distance(record: Record, metric: str) -> float:
+        privileged, unprivileged = (record.metrics.get(metric.format(s), np.nan) for s in SIDES)
+        return abs(privileged - unprivileged)
+
+    table = np.array([[distance(each, metric) for metric in metrics.values()] for each in tasks])
+    known = np.isfinite(table)
+    if not known.any():
+        return None
+    rows = np.flatnonzero(known.any(axis=1))
+    widest = np.sort(rows[np.argsort(np.nanmax(table[rows], axis=1))[-_MOST_ROWS:]])
+    shown = [tasks[row] for row in widest]
+    drawn = [item for item, has in zip(metrics.items(), known.any(axis=0), strict=True) if has]
+    size = (2.3 + 2.6 / len(drawn), 1.6 + 0.2 * len(shown))
+    figure, grid = panels(1, len(drawn), size, sharey=True)
+    for axes, (label, metric) in zip(grid[0], drawn, strict=True):
+        values = [percent(shown, metric.format(side)) for side in SIDES]
+        axes.axvline(0, color="black", linewidth=0.8)  # in view, so that no gap looks too wide
+        axes.hlines(range(len(shown)), *values, color="#999999", linewidth=1)
+        for number, side in enumerate(SIDES):
+            style = look(number) | {"linestyle": "none"}
+            axes.plot(values[number], range(len(shown)), label=side, **style)
+        axes.set_xlabel(label)
+    names = task_names(tasks, whole=len(tasks) == 1)
+    grid[0, 0].set_yticks(range(len(shown)), [literal(names[r.key]) for r in shown], fontsize=8)
+    grid[0, 0].set_ylim(len(shown) - 0.5, -0.5)
+    _legend(figure, grid[0, 0], columns=2)
+    part = f": the {len(shown)} most unequal of {len(rows)}" * (len(shown) < len(rows))
+    figure.suptitle(title + part)
+    return figure
+
+
+def _legend(figure: Figure, axes: Axes, columns: int) -> None:
+    legend_below(figure, *axes.get_legend_handles_labels(), columns=columns, fontsize=8)
