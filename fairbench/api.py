@@ -77,9 +77,11 @@ def run_plan(plan: Plan, session: Session) -> Results:
     datasets = ", ".join(dict.fromkeys(dataset.label for dataset in plan.data))
     params = {**_described(plan.options), "study": study.label, "dataset": datasets}
     with session.parent("grid", f"{study.label} on {datasets}", plan.key, params) as parent:
-        records = session.measure(plan, parent)
-        measured = [record for record in records if record.measured]
-        if parent and nothing_new(records) and (earlier := parent.reuse(_CONCLUSION)):
+        every = session.measure(plan, parent)
+        measured = [record for record in every if record.measured]
+        # A side task is listed only if it failed.
+        records = [r for r in every if r.params["study"] == study.label or r.status == "failed"]
+        if parent and nothing_new(every) and (earlier := parent.reuse(_CONCLUSION)):
             return Results(study, records, Conclusion(**earlier), parent.run_id)
         conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
         if parent is None:

@@ -148,6 +148,7 @@ class Model:
 
     history: Sequence[Mapping[str, float]] = ()  # metrics after each epoch
     notes: tuple[str, ...] = ()
+    hardware: Mapping[str, str] = {}  # `device` and `precision`, unless a processor and float64
 
     def predict(self, rows: Rows) -> Answers:
         raise NotImplementedError

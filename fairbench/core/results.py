@@ -30,6 +30,7 @@ class Predictions:
     columns: Mapping[str, Array] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)  # the run logs their means
     history: Sequence[Mapping[str, float]] = ()
+    hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     notes: tuple[str, ...] = ()
 
     @property
@@ -119,6 +120,7 @@ class Record:
     notes: Sequence[str] = ()
     sketches: Mapping[str, str] = field(default_factory=dict)
     import_paths: Mapping[str, str] = field(default_factory=dict)  # of users' own, by label
+    hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     libraries: str = ""  # their versions, as JSON; known only for a stored run
     finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
     task: Task | None = None  # None if it was only read from the store

@@ -56,6 +56,10 @@ class Study(Component):
         """The task to compare with. A task that is its own control is listed as a control."""
         return None
 
+    def side_tasks(self, tasks: Sequence[Task], data: Mapping[Dataset, Data]) -> Sequence[Task]:
+        """More fits that the conclusion needs, as tasks of another, unlisted study."""
+        return ()
+
     def probe(self, fitted: Fitted) -> Mapping[str, float]:
         """Measures of one repeat that need the model or the features. Runs on a worker."""
         return {}
@@ -67,7 +71,7 @@ class Study(Component):
         return Measures()
 
     def conclude(self, records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
-        """Measures across tasks. `records` holds the measured ones, controls included."""
+        """Measures across tasks. `records` holds the measured ones, controls and side tasks too."""
         return Conclusion()
 
     def figures(self, records: Sequence[Record], conclusion: Conclusion) -> Mapping[str, Any]:

@@ -27,11 +27,19 @@ def record_of(computed: Computed) -> Record:
                 planned.record("finished"),
                 metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,
                 labels=found.labels, notes=found.notes, sketches=found.sketches,
-                details=lambda: details,
+                hardware=_hardware(whole), details=lambda: details,
                 predictions=lambda: predictions_frame(whole),
             )  # fmt: skip
     trace = repeats.trace
     return replace(planned.record("failed", repeats.cause), details=lambda: {"traceback": trace})
+
+
+def _hardware(repeats: Sequence[Predictions]) -> dict[str, str]:
+    """On a cluster, a task's repeats may have run on several kinds of machine."""
+    return {
+        name: "; ".join(sorted({each.hardware[name] for each in repeats}))
+        for name in repeats[0].hardware
+    }
 
 
 def predictions_frame(repeats: Sequence[Predictions]) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import numpy as np
 from fairbench.core.components import Answers, Handler, Stage, hold_out
 from fairbench.core.data import Data, Rows, Split
 from fairbench.core.draws import Draw, digest
+from fairbench.core.hardware import processor
 from fairbench.core.ranking import select_top
 from fairbench.core.results import Predictions
 from fairbench.core.study import Fitted
@@ -107,6 +108,7 @@ class _Stages:
             predictions,
             metrics={**handled.metrics, **predictions.metrics, **task.study.probe(fitted)},
             history=model.history,
+            hardware={"device": processor(), "precision": "float64", **model.hardware},
             notes=(*self.data.notes, *handled.notes, *model.notes, *predictions.notes),
         )
 

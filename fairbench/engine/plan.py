@@ -111,7 +111,8 @@ class Plan:
 
 def make_plan(study: str | Study, options: Mapping[str, Any]) -> Plan:
     plan = Plan(STUDIES.get(study), options)
-    plan.add(expand(plan.study, options))
+    tasks = [run.task for run in plan.add(expand(plan.study, options)) if not run.skip]
+    plan.add(plan.study.side_tasks(tasks, plan.data))
     return plan
 
 

@@ -17,8 +17,7 @@ from fairbench.core.results import Record
 from fairbench.engine.plan import Plan, Planned
 
 if TYPE_CHECKING:
-    from fairbench.engine.backends import Backend
-    from fairbench.engine.schedule import Schedule
+    from fairbench.engine.workers import Workers
     from fairbench.tracking.parent import ParentRun
     from fairbench.tracking.store import Store
     from fairbench.tracking.tasks import TaskRuns
@@ -38,7 +37,7 @@ class Session:
     keep_predictions: bool = False
     progress: bool = True
     _store: Store | None = field(default=None, init=False)
-    _backend: Backend | None = field(default=None, init=False)
+    _workers: Workers | None = field(default=None, init=False)
 
     def __enter__(self) -> Self:
         if self.jobs is not None and self.jobs < 1:
@@ -46,9 +45,8 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._backend:
-            self._backend.close()
-            self._backend = None
+        if self._workers:
+            self._workers.close()
 
     @property
     def store(self) -> Store:
@@ -108,9 +106,11 @@ class Session:
     ) -> None:
         from fairbench.engine.outcome import record_of
         from fairbench.engine.schedule import Schedule
+        from fairbench.engine.workers import Workers
 
         schedule = Schedule(wanted, plan.data)
-        backend = self._workers(schedule, wanted)
+        self._workers = self._workers or Workers(self.jobs, self.scheduler)
+        backend = self._workers.backend_for([run.task for run in wanted], schedule.items)
         parent_id = parent.start() if parent else ""
         with tqdm(
             total=schedule.steps, bar_format=_BAR, smoothing=0.05, leave=False,
@@ -128,19 +128,3 @@ class Session:
                         records[key] = record
                         if record.status == "failed":
                             log.warning("%s failed: %s", names[key], record.reason)
-
-    def _workers(self, schedule: Schedule, wanted: Sequence[Planned]) -> Backend:
-        from fairbench.engine.backends import Backend, Pool, default_jobs
-
-        if self._backend:
-            return self._backend
-        if self.scheduler:
-            from fairbench.engine.cluster import Cluster
-
-            self._backend = Cluster(self.scheduler)
-            return self._backend
-        jobs = self.jobs or min(default_jobs([run.task for run in wanted]), schedule.items)
-        if jobs == 1:
-            return Backend()
-        self._backend = Pool(jobs)
-        return self._backend

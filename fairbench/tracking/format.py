@@ -50,6 +50,7 @@ def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
         "has_predictions": json.dumps(has_predictions),
         "data_hash": record.data_hash,
         "control_key": record.control_key,
+        **record.hardware,
         "failure": record.reason and record.reason[:_LONGEST_TAG],
         **{name: _fitting(words) for name, words in words_of(record).items() if words},
     }
@@ -116,6 +117,7 @@ def record_of(run: StoredRun, store: str) -> Record:
         reason=tags.get(tag("failure")),
         uses_group=tags[tag("uses_group")] == "true",
         data_hash=tags[tag("data_hash")],
+        hardware={name: tags[tag(name)] for name in ("device", "precision") if tag(name) in tags},
         libraries=sys.intern(tags[tag("libraries")]),
         finished_at=run.end_time or 0,
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
