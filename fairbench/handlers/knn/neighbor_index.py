@@ -13,8 +13,8 @@ A search goes through three kinds of block, and ends as soon as nothing nearer c
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from fairbench.core.compiled import compiled
 from fairbench.core.data import Array
 
 _BLOCK = 64
@@ -91,7 +91,7 @@ def _in_blocks(rows: Array) -> Array:
     return np.concatenate([rows, np.full(-len(rows) % _BLOCK, -1)]).reshape(-1, _BLOCK)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _search(
     x: Array, luck: Array, caps: Array, layout: _Layout, found: Array, distances: Array
 ) -> None:
