@@ -11,7 +11,7 @@ import sys
 import numpy as np
 
 from fairbench.engine.session import Session
-from fairbench.tuning.front import hypervolume
+from fairbench.metrics.pareto import pareto_front
 from fairbench.tuning.problem import Problem
 from fairbench.tuning.search import explore
 from fairbench.tuning.settings import Settings
@@ -24,6 +24,13 @@ OPTIONS = {
     "sampler": Settings.sampler,
     "seeds": 5,
 }
+
+
+def hypervolume(accuracy, gap, least_accuracy, largest_gap):
+    """The area that the points dominate, up to the given corner."""
+    front = pareto_front(accuracy, gap)
+    ceilings = np.minimum(np.r_[largest_gap, gap[front]], largest_gap)
+    return (accuracy[front] - least_accuracy).clip(min=0) @ -np.diff(ceilings)
 
 
 def points(problem, settings):

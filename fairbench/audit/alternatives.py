@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scipy.special import ndtri
 
-from fairbench.audit.result import Alternative
+from fairbench.audit.finding import Alternative
 from fairbench.audit.trials import Outcome
 from fairbench.metrics.multiplicity import ALPHA
 

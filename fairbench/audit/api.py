@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from fairbench.audit import trials
-from fairbench.audit.findings import Evidence
+from fairbench.audit.evidence import Evidence
+from fairbench.audit.finding import Finding
 from fairbench.audit.profile import lacking, maybe_codes, profile_of
-from fairbench.audit.result import Audit, Finding
+from fairbench.audit.result import Audit
 from fairbench.audit.study import FOLDS, AuditStudy, Folds
 from fairbench.audit.tables import data_tables, pipeline_tables
 from fairbench.audit.trials import Outcome, Trial

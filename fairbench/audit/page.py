@@ -1,15 +1,18 @@
 """The report: one page that needs no script and no network."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fairbench import __version__
-from fairbench.audit import alternatives, findings, words
-from fairbench.audit.result import HEADINGS, Audit
+from fairbench.audit import alternatives, evidence, words
+from fairbench.audit.finding import HEADINGS, Finding
 from fairbench.audit.study import FOLDS, RATES
 from fairbench.core.wording import points
 
 
-def page(audit: Audit) -> str:
+def page(audit: Mapping[str, Any], findings: Sequence[Finding]) -> str:
     templates = Environment(
         loader=PackageLoader("fairbench.audit", ""),
         autoescape=True,
@@ -24,9 +27,9 @@ def page(audit: Audit) -> str:
         rates=RATES,
         rate_words=words.RATE_WORDS,
         rate_meanings=words.RATE_MEANINGS,
-        reach=max((each.high for each in audit.findings), default=1),
+        reach=max((each.high for each in findings), default=1),
         folds=FOLDS,
-        least_size=findings.LEAST_SIZE,
+        least_size=evidence.LEAST_SIZE,
         most_lost=alternatives.MOST_ACCURACY_LOST,
         version=__version__,
     )

@@ -92,10 +92,7 @@ class AuditStudy(Study):
         found.update(rates_by_group(tally), "pooled/")
         for name, estimate in estimates.items():
             if name.startswith(("gap/", "induced/")):
-                ends = zip(
-                    ("", "_low", "_high"), (estimate.value, *estimate.interval()), strict=True
-                )
-                found.metrics |= {f"pooled/{name}{end}": value for end, value in ends}
+                found.metrics |= estimate.metrics(f"pooled/{name}")
         return found
 
     def _by_completeness(self, everyone: Predictions, tally: Tally) -> dict[str, Contrast]:

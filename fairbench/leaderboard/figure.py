@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -13,6 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.captions import quantity
 from fairbench.leaderboard.tables import Table
+from fairbench.metrics.pareto import pareto_front
 from fairbench.reports.style import COLORS, MARKERS, literal, panels
 
 _PANEL = (2.7, 2.6)
@@ -32,18 +34,11 @@ class Point:
     reach: float = 0.0
 
 
-def pareto_front(points: Sequence[Point]) -> list[Point]:
-    """Those for which no other has a gap as small and an accuracy as high, by rising gap."""
-    front: list[Point] = []
-    for point in sorted(points, key=lambda each: (each.size, -each.accuracy)):
-        last = front[-1] if front else None
-        if (
-            not last
-            or point.accuracy > last.accuracy
-            or (point.size == last.size and point.accuracy == last.accuracy)
-        ):
-            front.append(point)
-    return front
+def undominated(points: Sequence[Point]) -> list[Point]:
+    """The points of the Pareto front, ties included, by rising gap."""
+    pairs = [(point.accuracy, point.size) for point in points]
+    front = pareto_front(*np.reshape(pairs, (-1, 2)).T)[::-1]
+    return [p for at in front for p, pair in zip(points, pairs, strict=True) if pair == pairs[at]]
 
 
 def figures(tables: Sequence[Table], summaries: Sequence[Across]) -> Iterator[tuple[str, Figure]]:
@@ -76,7 +71,7 @@ def _looks(plots: Sequence[Sequence[Point]]) -> dict[str, dict[str, Any]]:
     """Where there are too many to name, those on a front come first."""
     names = [point.name for points in plots for point in points]
     if len(set(names)) > _MOST_IN_LEGEND:
-        names = [point.name for points in plots for point in pareto_front(points)] + names
+        names = [point.name for points in plots for point in undominated(points)] + names
     return {
         name: {
             "color": COLORS[number % len(COLORS)],
@@ -97,7 +92,7 @@ def _draw(plots: dict[str, list[Point]], table: Table) -> Figure:
     for axes in spare:
         axes.set_axis_off()
     for axes, (title, points) in zip(grid.flat, plots.items(), strict=False):
-        front = pareto_front(points)
+        front = undominated(points)
         for point in points:
             look = looks.get(point.name, _UNNAMED)
             ends = max(point.size - point.reach, 0), point.size + point.reach
@@ -134,5 +129,5 @@ def _draw(plots: dict[str, list[Point]], table: Table) -> Figure:
         f"Size of the {quantity(table.measure)} (points; smaller is better)", fontsize=10
     )
     attacked = table.setting.get("attack", "none") != "none" and not table.measure.prefix
-    figure.supylabel(f"Accuracy{' under attack' * attacked} (%)", fontsize=10)
+    figure.supylabel("Accuracy under attack (%)" if attacked else "Accuracy (%)", fontsize=10)
     return figure

@@ -65,6 +65,14 @@ class Estimate:
             return float(self.value == 0)
         return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
 
+    def metrics(self, name: str, limit: float = np.inf) -> dict[str, float]:
+        """`name`, its 95% interval cut to ±`limit`, its p-value and its deviation over repeats."""
+        low, high = self.interval()
+        found = {"": self.value, "_low": max(low, -limit), "_high": min(high, limit), "_p": self.p}
+        if self.deviation is not None:
+            found["_sd"] = self.deviation
+        return {name + suffix: float(value) for suffix, value in found.items()}
+
 
 @dataclass(frozen=True, eq=False)
 class Contrast:

@@ -111,16 +111,7 @@ def _put_estimate(found: Measures, kind: str, rate: str, contrast: Contrast) -> 
     if estimate is None:
         found.undefined[name] = _why(rate)
         return
-    low, high = estimate.interval()
-    limit = 1 if kind == "gap" else 2
-    found.metrics |= {
-        name: estimate.value,
-        f"{name}_low": max(low, -limit),
-        f"{name}_high": min(high, limit),
-        f"{name}_p": estimate.p,
-    }
-    if estimate.deviation is not None:
-        found.metrics[f"{name}_sd"] = estimate.deviation
+    found.metrics |= estimate.metrics(name, limit=1 if kind == "gap" else 2)
     if kind == "gap" and rate in GROUP_RATES and estimate.repeats < len(contrast.values):
         found.notes.append(
             f"{name} rests on {estimate.repeats} of {len(contrast.values)} repeats: "

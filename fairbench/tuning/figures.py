@@ -51,7 +51,7 @@ def front_figure(tuning: Json) -> Figure:
     for axes, title in ((chosen, "validation rows"), (tested, "test rows, with 95% intervals")):
         axes.set_xlabel(f"absolute gap in {rate} (points)")
         axes.set_title(title, fontsize=10)
-    chosen.set_ylabel("robust " * (task["attack"] != "none") + "accuracy (%)")
+    chosen.set_ylabel("accuracy (%)" if task["attack"] == "none" else "robust accuracy (%)")
     method = " + ".join(task[axis] for axis in ("handler", "classifier") if task[axis] != "none")
     figure.suptitle(literal(f"Tuning {tuning['tuner']}: {method} on {task['dataset']}"))
     legend_below(figure, fontsize=9)

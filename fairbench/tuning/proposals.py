@@ -8,14 +8,14 @@ import numpy as np
 import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution
 from optuna.importance import FanovaImportanceEvaluator
-from scipy.stats.qmc import Sobol
+from optuna.samplers import GPSampler, RandomSampler, TPESampler
 from threadpoolctl import threadpool_limits
 
 from fairbench.core.draws import Draw
 from fairbench.tuning.results import Trial
 from fairbench.tuning.space import Dimension
 
-_FIRST = 8  # settings spread evenly over the space before any is chosen by results
+_SAMPLERS = {"tpe": TPESampler, "gp": GPSampler, "random": RandomSampler}
 _FEWEST_FOR_IMPORTANCE = 6
 
 
@@ -41,40 +41,23 @@ class Proposals:
             else CategoricalDistribution(range(len(each.choices)))
             for name, each in space.items()
         }
+        seed = self._draw.integer("sampler")
         with _quiet():
             self._study = optuna.create_study(
-                directions=["maximize", "minimize"], sampler=self._sampler(sampler)
+                directions=["maximize", "minimize"], sampler=_SAMPLERS[sampler](seed=seed)
             )
-        if sampler != "random":
-            for point in Sobol(len(space), rng=self._draw.rng("first trials")).random(_FIRST):
-                self._study.enqueue_trial(
-                    {
-                        name: float(u) if each.is_range else int(u * len(each.choices))
-                        for (name, each), u in zip(space.items(), point, strict=True)
-                    }
-                )
-
-    def _sampler(self, name: str) -> optuna.samplers.BaseSampler:
-        seed = self._draw.integer("sampler")
-        if name == "random":
-            return optuna.samplers.RandomSampler(seed)
-        if name == "gp":
-            from fairbench.tuning.gaussian_process import FrontSampler
-
-            return FrontSampler(self._space, seed)
-        return optuna.samplers.TPESampler(seed=seed, n_startup_trials=_FIRST)
 
     def ask(self) -> tuple[optuna.Trial, dict[str, Any]]:
         with threadpool_limits(1):  # more threads round differently, and could pick another point
-            ticket = self._study.ask(self._distributions)
-        return ticket, {name: self._space[name].value_at(at) for name, at in ticket.params.items()}
+            proposal = self._study.ask(self._distributions)
+        positions = proposal.params.items()
+        return proposal, {name: self._space[name].value_at(at) for name, at in positions}
 
-    def tell(self, ticket: optuna.Trial, trial: Trial) -> None:
+    def tell(self, proposal: optuna.Trial, trial: Trial) -> None:
         # Optuna forgets a failed trial, and would come back to it. An infeasible one is avoided.
-        ticket.set_constraint("flawed", float(trial.flaw is not None))
-        ticket.set_user_attr("signed_gap", trial.signed_gap)
+        proposal.set_constraint("flawed", float(trial.flaw is not None))
         with _quiet():
-            self._study.tell(ticket, (0.0, 1.0) if trial.flaw else (trial.accuracy, trial.gap))
+            self._study.tell(proposal, (0.0, 1.0) if trial.flaw else (trial.accuracy, trial.gap))
 
     def importances(self) -> dict[str, dict[str, float]]:
         """Each parameter's own share of the variance of each objective, over feasible trials."""

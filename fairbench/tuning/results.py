@@ -7,6 +7,7 @@ from typing import Any
 from fairbench.core.results import Record
 from fairbench.reports.text import csv_table
 from fairbench.tuning.settings import Settings
+from fairbench.tuning.text import describe
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,4 @@ class Tuning:
         return csv_table(rows)
 
     def __repr__(self) -> str:
-        from fairbench.tuning.text import describe
-
-        return describe(self)
+        return describe(self.as_json(), (self.recommended or self.default).validation)

@@ -16,7 +16,7 @@ from fairbench.core.parameters import parameters_of
 from fairbench.core.results import Record, nothing_new
 from fairbench.engine.plan import Planned
 from fairbench.engine.session import Session
-from fairbench.tuning.front import pareto
+from fairbench.metrics.pareto import pareto_front
 from fairbench.tuning.problem import Problem, rerun_command
 from fairbench.tuning.results import Trial, Tuning
 from fairbench.tuning.settings import Settings
@@ -140,7 +140,7 @@ def _score(
     """The default and the front, with test scores. Nothing is chosen by those."""
     feasible = [trial for trial in trials if not trial.flaw]
     accuracy, gap = (np.array([getattr(t, name) for t in feasible]) for name in ("accuracy", "gap"))
-    front = [feasible[at].number for at in pareto(accuracy, gap)]
+    front = [feasible[at].number for at in pareto_front(accuracy, gap)]
     numbers = list(dict.fromkeys([0, *front]))
     log.info("Scoring the front and the default on the test rows.")
     records = measure([problem.final(trials[number].params) for number in numbers])

@@ -1,7 +1,9 @@
 """How a search is run, and how its result is chosen."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 
+from fairbench.core.extras import MissingExtraError, needs_extra
 from fairbench.core.parameters import param, parameters_of
 from fairbench.metrics.rates import RATES
 
@@ -26,7 +28,9 @@ class Settings:
         "best", "Count that loss from the most accurate trial, or from the untuned default.",
         choices=("best", "default"),
     )  # fmt: skip
-    sampler: str = param("gp", "How settings are proposed.", choices=("gp", "tpe", "random"))
+    sampler: str = param(
+        "tpe", "Optuna's sampler that proposes settings.", choices=("tpe", "gp", "random")
+    )
     batch_trials: int = param(
         4, "Trials proposed together, and so the most that run in parallel.", low=1, high=256
     )
@@ -34,3 +38,5 @@ class Settings:
     def __post_init__(self) -> None:
         for name, parameter in parameters_of(Settings).items():
             object.__setattr__(self, name, parameter.parse(getattr(self, name)))
+        if self.sampler == "gp" and not find_spec("torch"):
+            raise MissingExtraError(needs_extra("The gp sampler", "vision", "torch"))

@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import listed
 from fairbench.core.parameters import Parameter, Range, SearchSpace, parameters_of
@@ -30,35 +27,20 @@ class Dimension:
     def is_range(self) -> bool:
         return not self.choices
 
-    def _along(self, position: Any) -> Any:
-        low, high = self._ends
-        return low * (high / low) ** position if self.span.log else low + (high - low) * position
-
-    @property
-    def _ends(self) -> tuple[float, float]:
-        # Each whole number gets the stretch that rounds to it, the first and last included.
-        return self.span.low - self.whole / 2, self.span.high + self.whole / 2
-
     def value_at(self, position: float) -> Any:
         if self.choices:
             return self.choices[int(position)]
-        value = self._along(position)
+        # Each whole number gets the stretch that rounds to it, the first and last included.
+        margin = 0.5 if self.whole else 0
+        low, high = self.span.low - margin, self.span.high + margin
+        value = low * (high / low) ** position if self.span.log else low + (high - low) * position
         rounded = round(value) if self.whole else float(f"{value:.{_DIGITS}g}")
         return min(max(rounded, self.span.low), self.span.high)
-
-    def centered(self, positions: Array) -> Array:
-        """Positions that give the same whole number become the same position."""
-        if not self.whole:
-            return positions
-        value = self._along(positions).round().clip(self.span.low, self.span.high)
-        scale: Any = np.log if self.span.log else np.asarray
-        low, high = scale(self._ends)
-        return np.asarray((scale(value) - low) / (high - low))
 
     def __str__(self) -> str:
         if self.choices:
             return ",".join(map(str, self.choices))
-        return f"{self.span.low:g}:{self.span.high:g}" + ":log" * self.span.log
+        return f"{self.span.low:g}:{self.span.high:g}" + (":log" if self.span.log else "")
 
 
 def several(value: Any) -> list[Any] | None:

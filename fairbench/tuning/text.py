@@ -1,12 +1,15 @@
-"""A tuner's result for a terminal."""
+"""A tuner's result for a terminal, written from its JSON."""
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from fairbench.core.naming import RATE_NAMES, short
+from fairbench.core.results import Record
 from fairbench.core.wording import points
 from fairbench.reports.text import aligned, printable, ruled_table, wrap
-from fairbench.tuning.results import Trial, Tuning, flaw_of
 
+Json = Mapping[str, Any]
 _STOPS = {
     "trials": "",
     "timeout": ", stopped by the timeout",
@@ -14,68 +17,71 @@ _STOPS = {
 }
 
 
-def describe(tuning: Tuning) -> str:
-    blocks = [_title(tuning), _front(tuning), _importances(tuning), _remarks(tuning)]
+def describe(tuning: Json, shown: Record) -> str:
+    """`shown` is the validation run of the recommendation, or else of the default."""
+    blocks = [_title(tuning), _front(tuning), _importances(tuning), _remarks(tuning, shown)]
     blocks.append(_recommendation(tuning))
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _title(tuning: Tuning) -> list[str]:
-    task = tuning.default.validation.params
+def _title(tuning: Json) -> list[str]:
+    task = tuning["task"]
     axes = ("disparity", "handler", "classifier", "attack")
     about = ", ".join(f"{axis} {task[axis]}" for axis in axes if task[axis] != "none")
+    accuracy = "accuracy" if task["attack"] == "none" else "robust accuracy"
     return [
         wrap(
-            f"Tuning {tuning.tuner} on {task['dataset']}: {about}. Trials: {len(tuning.trials)}"
-            f"{_STOPS[tuning.stopped]}. The Pareto front of "
-            f"{'robust ' * (task['attack'] != 'none')}accuracy and the gap in "
-            f"{RATE_NAMES[tuning.settings.metric]}, in percentage points:"
+            f"Tuning {tuning['tuner']} on {task['dataset']}: {about}. Trials: "
+            f"{len(tuning['trials'])}{_STOPS[tuning['stopped']]}. The Pareto front of {accuracy} "
+            f"and the gap in {RATE_NAMES[tuning['settings']['metric']]}, in percentage points:"
         )
     ]
 
 
-def _front(tuning: Tuning) -> list[str]:
-    def cells(trial: Trial) -> list[str]:
-        found = trial.as_json()
-        marks = ["default"] * (trial.number == 0) + ["recommended"] * (trial is tuning.recommended)
-        low, high = found.get("test_signed_gap_low"), found.get("test_signed_gap_high")
+def _front(tuning: Json) -> list[str]:
+    space = tuning["space"]
+    marks = {
+        name: trial["number"] for name in ("default", "recommended") if (trial := tuning[name])
+    }
+
+    def cells(trial: Json) -> list[str]:
+        number = trial["number"]
+        low, high = trial["test_signed_gap_low"], trial["test_signed_gap_high"]
         return [
-            " ".join([str(trial.number), *marks]),
-            *(short(trial.params[name]) for name in tuning.space),
-            points(trial.accuracy, signed=False),
-            points(trial.signed_gap),
-            points(found.get("test_accuracy"), signed=False),
-            points(found.get("test_signed_gap")),
+            " ".join([str(number), *(name for name in marks if marks[name] == number)]),
+            *(short(trial["params"][name]) for name in space),
+            points(trial["accuracy"], signed=False),
+            points(trial["signed_gap"]),
+            points(trial["test_accuracy"], signed=False),
+            points(trial["test_signed_gap"]),
             "–" if low is None else f"{points(low)} to {points(high)}",
         ]
 
-    on_front = any(trial.number == 0 for trial in tuning.front)
-    shown = [*tuning.front, *([] if on_front else [tuning.default])]
-    above = [""] * (1 + len(tuning.space)) + ["valid.", "", "test", "", ""]
-    below = ["trial", *tuning.space, "acc.", "gap", "acc.", "gap", "95% interval"]
+    shown = list(tuning["front"])
+    above = [""] * (1 + len(space)) + ["valid.", "", "test", "", ""]
+    below = ["trial", *space, "acc.", "gap", "acc.", "gap", "95% interval"]
     key = (
         "gap: privileged minus unprivileged; its size is what is tuned. Validation scores flatter "
         "the settings that they chose, so quote the test scores."
     )
-    key += " The default is not on the front." * (not on_front)
+    if all(trial["number"] for trial in shown):
+        shown.append(tuning["default"])
+        key += " The default is not on the front."
     return [*ruled_table([above, below], list(map(cells, shown))), "", wrap(key)]
 
 
-def _importances(tuning: Tuning) -> list[str]:
-    found = tuning.importances
-    if not found:
-        return []
-    rows = [[name, *(f"{shares[name]:.0%}" for shares in found.values())] for name in tuning.space]
-    return aligned([["importance for", *found], *rows], left=1)
+def _importances(tuning: Json) -> list[str]:
+    found, names = tuning["importances"], tuning["space"]
+    rows = [[name, *(f"{shares[name]:.0%}" for shares in found.values())] for name in names]
+    return aligned([["importance for", *found], *rows], left=1) if found else []
 
 
-def _remarks(tuning: Tuning) -> list[str]:
-    flaws = Counter(trial.flaw for trial in tuning.trials if trial.flaw)
+def _remarks(tuning: Json, shown: Record) -> list[str]:
+    flaws = Counter(trial["reason"] for trial in tuning["trials"] if trial["reason"])
     remarks = [f"{n} of the trials left out, {flaw}" for flaw, n in flaws.most_common(5)]
-    for trial in tuning.front:
-        if trial.test and (flaw := flaw_of(trial.test, trial.metric)):
-            remarks.append(f"On the test rows, trial {trial.number} is flawed, {flaw}")
-    shown = (tuning.recommended or tuning.default).validation
+    for trial in tuning["front"]:
+        if flaw := trial["test_reason"]:
+            remarks.append(f"On the test rows, trial {trial['number']} is flawed, {flaw}")
     if (majority := shown.metrics.get("majority/accuracy")) is not None:
         remarks.append(
             f"Always giving the most common answer scores {points(majority, signed=False)} on the "
@@ -86,15 +92,14 @@ def _remarks(tuning: Tuning) -> list[str]:
     return [wrap(f"- {remark.rstrip('.')}.", "  ") for remark in [*remarks, *shown.notes]]
 
 
-def _recommendation(tuning: Tuning) -> list[str]:
-    trial, settings = tuning.recommended, tuning.settings
-    if trial is None:
+def _recommendation(tuning: Json) -> list[str]:
+    if (trial := tuning["recommended"]) is None:
         return ["No trial is feasible, so none is recommended."]
-    setting = ", ".join(f"{name}={short(value)}" for name, value in trial.params.items())
+    setting = ", ".join(f"{name}={short(value)}" for name, value in trial["params"].items())
     said = wrap(
-        f"Recommended: trial {trial.number} ({setting}). It has the smallest gap at a validation "
-        f"accuracy of {points(tuning.least_accuracy, signed=False)} or more (max_accuracy_loss "
-        f"{settings.max_accuracy_loss:g}). This reruns its test scores:"
+        f"Recommended: trial {trial['number']} ({setting}). It has the smallest gap at a "
+        f"validation accuracy of {points(tuning['least_accuracy'], signed=False)} or more "
+        f"(max_accuracy_loss {tuning['settings']['max_accuracy_loss']:g}). "
+        "This reruns its test scores:"
     )
-    rerun = tuning.command or 'fairbench.run("custom", **tuning.options)'
-    return [said, "", printable(rerun)]
+    return [said, "", printable(trial["command"] or 'fairbench.run("custom", **tuning.options)')]

@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from fairbench import InputError
 from fairbench.handlers.simple import Mean
 from fairbench.leaderboard import leaderboard
-from fairbench.leaderboard.figure import Point, pareto_front
+from fairbench.leaderboard.figure import Point, undominated
 
 HANDLERS = ["drop", "mean"]
 
@@ -281,5 +281,5 @@ def test_the_pareto_front():
         "d": (3, 75),
         "e": (9, 81),
     }
-    front = pareto_front([Point(name, *corner) for name, corner in corners.items()])
+    front = undominated([Point(name, *corner) for name, corner in corners.items()])
     assert [point.name for point in front] == ["a", "twin", "c", "e"]

@@ -49,9 +49,7 @@ def put_estimate(found: Measures, name: str, contrast: Contrast, reason: str) ->
     if (estimate := contrast.estimate()) is None:
         found.undefined[name] = reason
         return
-    low, high = estimate.interval()
-    ends = {"": estimate.value, "_low": low, "_high": high, "_p": estimate.p}
-    found.metrics |= {name + end: value for end, value in ends.items()}
+    found.metrics |= estimate.metrics(name)
 
 
 def common_class_gap(tally: Tally, repeats: Sequence[Predictions]) -> Contrast | None:

@@ -7,8 +7,8 @@ from typing import TypeVar
 from scipy.special import ndtri
 
 from fairbench.audit.alternatives import best_alternative, keeps_accuracy
+from fairbench.audit.finding import Finding
 from fairbench.audit.profile import Comparison, Profile, lacking, profile_of
-from fairbench.audit.result import Finding
 from fairbench.audit.study import RATES
 from fairbench.audit.suspects import costly_blanks, weak_columns
 from fairbench.audit.trials import Outcome, repair_title
