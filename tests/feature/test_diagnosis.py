@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
+import fairbench
+from fairbench.classifiers.standard import Boosting
 from fairbench.core.data import Column, Rows, Schema
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.datasets.sfbd import Sfbd
-from fairbench.studies.feature_disparity.best_models import best_models
 from fairbench.studies.feature_disparity.diagnosis import feature_powers
 
 DRAW = Draw(0, 0)
@@ -31,6 +33,15 @@ def table(y, group, *columns):
     )
     x = np.column_stack([values for values, _ in columns]).astype(float)
     return Rows(x, y, group, np.arange(len(y)), Schema(named, ("n", "y"), (1,), ("u", "p"), (1,)))
+
+
+def diagnose(rows, **options):
+    frame = pd.DataFrame(rows.x).add_prefix("x").assign(y=rows.y, g=rows.privileged.astype(int))
+    return fairbench.run(
+        "feature_disparity", dataset=frame, target="y", favorable=1, group="g", privileged=1,
+        disparity="none", handler="none", own_models=False, repeats=1, jobs=1, progress=False,
+        **{"classifier": "nb", "track": False} | options,
+    )  # fmt: skip
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -56,11 +67,30 @@ def test_auc_and_the_best_models_meet_their_closed_forms():
     strong, weak = (norm.cdf(10 / sigma / np.sqrt(2)) for sigma in (4, 8))
     found = [(p.auc.privileged, p.auc.unprivileged) for p in feature_powers(rows, DRAW)]
     assert np.ravel(found) == pytest.approx([strong, 0.5, 0.5, weak, 0.5, 0.5], abs=0.02)
-    best = best_models(rows, DRAW)
-    assert best.accuracy.privileged == pytest.approx(norm.cdf(5 / 4), abs=0.015)
-    assert best.accuracy.unprivileged == pytest.approx(norm.cdf(5 / 8), abs=0.015)
-    low, high = best.matched_auc.estimate.interval(0.999)
-    assert 0 < low < strong - weak < high
+    best = diagnose(rows).conclusion.metrics
+    for side, sigma in (("privileged", 4), ("unprivileged", 8)):
+        accuracy = best[f"diagnosis/best_model/{side}/accuracy"]
+        assert accuracy == pytest.approx(norm.cdf(5 / sigma), abs=0.015)
+    gap, high = (best[f"diagnosis/best_model/gap/matched_auc{end}"] for end in ("", "_high"))
+    reach = (high - gap) * norm.ppf(0.9995) / norm.ppf(0.975)
+    assert 0 < gap - reach < strong - weak < gap + reach
+
+
+def test_the_best_models_are_stored_tasks_that_are_fitted_once(store, tmp_path, monkeypatch):
+    rows = Sfbd().sample(600, np.random.default_rng(0))
+    first = diagnose(rows, track=True)
+    assert {record.params["study"] for record in first.records} == {"feature_disparity"}
+    assert not list(tmp_path.rglob("*.parquet"))
+    monkeypatch.delattr(Boosting, "learn")
+    second = diagnose(rows, track=True, classifier="tree")
+    assert second.run_id != first.run_id
+    assert "diagnosis/best_model/gap/auc_low" in second.conclusion.metrics
+    assert second.conclusion.metrics == first.conclusion.metrics
+
+    broken = diagnose(rows)
+    assert broken.failed
+    assert "one of their tasks failed" in broken.conclusion.sentences[0]
+    assert "diagnosis/feature/x0/gap/auc" in broken.conclusion.metrics
 
 
 def test_base_rates_and_sizes_raise_no_false_alarms_in_auc():
@@ -119,11 +149,10 @@ def test_many_classes_count_as_favorable_or_not():
     assert feature_powers(three, DRAW) == feature_powers(rows, DRAW)
 
 
-@pytest.mark.parametrize("diagnose", [feature_powers, best_models])
-def test_too_few_rows_of_a_label_are_refused(diagnose):
+def test_too_few_rows_of_a_label_are_refused():
     y, group = (
         np.r_[np.ones(9), np.zeros(91), np.arange(100) % 2].astype(int),
         np.repeat([0, 1], 100),
     )
     with pytest.raises(InputError, match="unprivileged group has 9 favorable rows"):
-        diagnose(table(y, group, (np.arange(200), 0)), DRAW)
+        feature_powers(table(y, group, (np.arange(200), 0)), DRAW)

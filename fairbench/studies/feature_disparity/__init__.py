@@ -77,6 +77,18 @@ class FeatureDisparity(Study):
     def skip_reason(self, task: Task, data: Data) -> str | None:
         return "feature disparity is studied on tables, not images" if data.rows.is_images else None
 
+    def side_tasks(self, tasks: Sequence[Task], data: Mapping[Dataset, Data]) -> Sequence[Task]:
+        from fairbench.studies.feature_disparity.conclusion import diagnosed
+        from fairbench.studies.feature_disparity.diagnosis import obstacle
+        from fairbench.studies.feature_disparity.own_group_tasks import own_group_tasks
+
+        return [
+            fit
+            for task in diagnosed(tasks, data)
+            if not obstacle(rows := data[task.dataset].rows)
+            for fit in own_group_tasks(task.dataset, rows, task.design.seed)
+        ]
+
     def probe(self, fitted: Fitted) -> Mapping[str, float]:
         from fairbench.studies.feature_disparity.own_models import own_model_accuracy
 

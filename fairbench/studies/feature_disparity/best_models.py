@@ -1,33 +1,23 @@
 """Each group's own best model on all features: feature disparity as definition 3.1.1 has it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from fairbench.classifiers import CLASSIFIERS
-from fairbench.core.components import FitContext
 from fairbench.core.data import Array, Rows
-from fairbench.core.draws import Draw
-from fairbench.core.errors import InputError
-from fairbench.handlers import HANDLERS
+from fairbench.core.results import Record
 from fairbench.studies.feature_disparity.diagnosis import (
     Difference,
     Measured,
     accuracies,
     label_counts,
-    obstacle,
-    stratified_folds,
 )
-from fairbench.studies.feature_disparity.fold_auc import count_table, ordered_auc
+from fairbench.studies.feature_disparity.fold_auc import delong_variance
+from fairbench.studies.feature_disparity.own_group_tasks import CANDIDATES, FOLDS, training_rows
 
-CANDIDATES = ("logistic", "nb", "boosting")
-_MOST_ROWS = 10_000  # of each group, to train on
-_FOLDS = 5
-_FEW_ROWS, _ROUNDS = 500, 3  # with few rows the luck of the folds matters, so they are redrawn
-_MOST_TEST_ROWS = 20_000  # in each fold
 # Folds share training rows. With no signal, that doubles the variance which test rows explain.
 _SHARED_TRAINING = 2
 
@@ -41,21 +31,14 @@ class BestModels:
     chosen: tuple[str, str]  # the most accurate, for the privileged and for the unprivileged
 
 
-def best_models(rows: Rows, draw: Draw) -> BestModels:
-    """Cross-validate the candidates within each group. The other folds choose each fold's model."""
-    if reason := obstacle(rows):
-        raise InputError(f"No diagnosis: {reason}.")
+def best_models(rows: Rows, records: Sequence[Record]) -> BestModels | None:
+    """From the runs of these rows' `own_group_tasks`; None if one of them is absent."""
+    runs = {(r.task.handlers[0], r.task.classifier.label): r for r in records if r.task}
     counts = label_counts(rows)
-    schema = replace(rows.schema, classes=("unfavorable", "favorable"), favorable=(1,))
-    rows = replace(rows, y=rows.favorable.astype(np.intp), schema=schema)
-    matched = _within_limit(counts.min(axis=0))
-    sides = []
-    with threadpool_limits(1):
-        for members, own in zip((rows.privileged, ~rows.privileged), counts, strict=True):
-            group, sizes = rows.take(members), _within_limit(own)
-            whole = _best(group, sizes / own, draw)
-            same = np.array_equal(sizes, matched)
-            sides.append((whole, whole if same else _best(group, matched / own, draw)))
+    handlers = [training_rows(side, counts) for side in ("privileged", "unprivileged")]
+    if any((h, name) not in runs for pair in handlers for h in pair for name in CANDIDATES):
+        return None
+    sides = [[_best([runs[h, name] for name in CANDIDATES]) for h in pair] for pair in handlers]
     (privileged, privileged_matched), (unprivileged, unprivileged_matched) = sides
     freedom = float(counts.min() - 1)
     return BestModels(
@@ -66,56 +49,34 @@ def best_models(rows: Rows, draw: Draw) -> BestModels:
     )
 
 
-def _within_limit(counts: Array) -> Array:
-    return counts * min(1, _MOST_ROWS / counts.sum())
-
-
 class _Best(NamedTuple):
     accuracy: Measured
     auc: Measured
     name: str
 
 
-def _best(rows: Rows, kept: Array, draw: Draw) -> _Best:
-    """The best model trained on the share `kept` of each label."""
-    few = np.bincount(rows.y) @ kept < _FEW_ROWS
-    rounds = [_one_round(rows, kept, draw, number) for number in range(_ROUNDS if few else 1)]
-    accuracy, area, names = zip(*rounds, strict=True)
+def _best(candidates: Sequence[Record]) -> _Best:
+    folds = list(zip(*(record.details()["folds"] for record in candidates), strict=True))
+    answers, areas, squares = (
+        np.split(np.array([[each[name] for each in fold] for fold in folds]), len(folds) // FOLDS)
+        for name in ("answers", "auc", "squares")
+    )
+    accuracy, area, names = zip(*map(_one_round, answers, areas, squares), strict=True)
     # Rounds reuse the same people, so their mean keeps the variance of one.
     return _Best(tuple(np.mean(accuracy, axis=0)), tuple(np.mean(area, axis=0)), mode(names))
 
 
-def _one_round(rows: Rows, kept: Array, draw: Draw, turn: int) -> _Best:
-    fold = stratified_folds(rows.y, _FOLDS, draw.integer(f"best models/folds/{turn}"))
-    rng = draw.rng(f"best models/{turn}")
-    answers, ranks = [], []
-    for number in range(_FOLDS):
-        held = fold == number
-        train = _sample(rows, ~held, kept, rng)
-        test = _sample(rows, held, np.full(2, min(1, _MOST_TEST_ROWS / held.sum())), rng)
-        repair = HANDLERS.get("indicator").fit(train, draw)
-        test, alone = repair.transform(test), np.zeros(len(test), np.intp)
-        for name in CANDIDATES:
-            found = CLASSIFIERS.get(name).fit(repair.train, FitContext(draw)).predict(test)
-            level = np.unique(found.score, return_inverse=True)[1]
-            answers.append(count_table(alone, test.y, found.label == test.y, 2)[0])
-            ranks.append(count_table(alone, test.y, level, _MOST_TEST_ROWS + 2)[0])
-    right, ranked = (
-        np.reshape(each, (_FOLDS, len(CANDIDATES), 2, -1)) for each in (answers, ranks)
+def _one_round(answers: Array, areas: Array, squares: Array) -> _Best:
+    """Each is by fold and candidate. `answers` counts the wrong and right ones of each label."""
+    folds = np.arange(FOLDS)
+    by_accuracy = _chosen_by_others(answers[..., 1].sum(axis=-1))
+    by_auc = folds, _chosen_by_others(areas)
+    variance = delong_variance(areas[by_auc], squares[by_auc], answers[by_auc].sum(axis=-1))
+    return _Best(
+        accuracies(answers[folds, by_accuracy])[0],
+        (float(areas[by_auc].mean()), _SHARED_TRAINING * variance),
+        CANDIDATES[mode(by_accuracy.tolist())],
     )
-
-    folds = np.arange(_FOLDS)
-    by_accuracy = _chosen_by_others(right[..., 1].sum(axis=-1))
-    accuracy = accuracies(right[folds, by_accuracy])[0]
-    areas, variance = ordered_auc(ranked[folds, _chosen_by_others(ordered_auc(ranked)[0])])
-    name = CANDIDATES[mode(by_accuracy.tolist())]
-    return _Best(accuracy, (float(areas.mean()), _SHARED_TRAINING * variance), name)
-
-
-def _sample(rows: Rows, among: Array, shares: Array, rng: np.random.Generator) -> Rows:
-    labels = (rng.permutation(np.flatnonzero(among & (rows.y == label))) for label in (0, 1))
-    picked = [each[: max(round(s * len(each)), 1)] for each, s in zip(labels, shares, strict=True)]
-    return rows.take(np.sort(np.concatenate(picked)))
 
 
 def _chosen_by_others(merit: Array) -> Array:

@@ -19,6 +19,7 @@ from fairbench.studies.feature_disparity.diagnosis import (
     feature_powers,
     obstacle,
 )
+from fairbench.studies.feature_disparity.own_group_tasks import Diagnosis
 
 _MOST_FEATURES_SHOWN = 20
 _MOST_NAMED = 5
@@ -28,16 +29,30 @@ _LONGEST_NAME = 24
 def conclude(records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
     conclusion = Conclusion()
     _compare_with_theory(records, conclusion)
-    tables: dict[str, Task] = {}  # by the data's hash, since several data sets may load one table
-    for record in records:
-        task = record.task
-        if task and isinstance(task.dataset, Tabular) and record.params["diagnose"]:
-            tables.setdefault(record.data_hash, task)
-    titles = _titles([task.dataset for task in tables.values()])
-    for task, title, name in zip(tables.values(), titles, metric_names(titles), strict=True):
-        prefix = "diagnosis/" + f"{name}/" * (len(tables) > 1)
-        _diagnose(task, data[task.dataset], title, prefix, conclusion)
+    tables = diagnosed([record.task for record in records if record.task], data)
+    fits = [record for record in records if record.params["study"] == Diagnosis.name]
+    titles = _titles([task.dataset for task in tables])
+    for task, title, name in zip(tables, titles, metric_names(titles), strict=True):
+        prefix = f"diagnosis/{name}/" if len(tables) > 1 else "diagnosis/"
+        table = data[task.dataset]
+        if reason := obstacle(table.rows):
+            conclusion.sentences.append(f"No diagnosis of {title}: {reason}.")
+            continue
+        runs = [r for r in fits if r.data_hash == table.fingerprint]
+        _report_best(best_models(table.rows, runs), title, prefix, conclusion)
+        shuffle = task.design.protocol != "thesis"
+        powers = feature_powers(table.rows, task.design.draws()[0], shuffle=shuffle)
+        _report_features(powers, title, prefix, conclusion)
     return conclusion
+
+
+def diagnosed(tasks: Sequence[Task], data: Mapping[Dataset, Data]) -> list[Task]:
+    """The first task on each table to diagnose. Several data sets may load one table."""
+    first: dict[str, Task] = {}
+    for task in tasks:
+        if isinstance(task.dataset, Tabular) and task.study.settings()["diagnose"]:
+            first.setdefault(data[task.dataset].fingerprint, task)
+    return list(first.values())
 
 
 def _compare_with_theory(records: Sequence[Record], conclusion: Conclusion) -> None:
@@ -65,15 +80,20 @@ def _titles(datasets: Sequence[Dataset]) -> list[str]:
     return titles
 
 
-def _diagnose(task: Task, data: Data, title: str, prefix: str, conclusion: Conclusion) -> None:
-    if reason := obstacle(data.rows):
-        conclusion.sentences.append(f"No diagnosis of {title}: {reason}.")
+def _report_best(best: BestModels | None, title: str, prefix: str, conclusion: Conclusion) -> None:
+    if best is None:
+        conclusion.sentences.append(f"No best models of {title}: one of their tasks failed.")
         return
-    draw = task.design.draws()[0]
-    powers = feature_powers(data.rows, draw, shuffle=task.design.protocol != "thesis")
-    best = best_models(data.rows, draw)
     for measure in ("accuracy", "auc", "matched_auc"):
         conclusion.metrics |= _metrics(f"{prefix}best_model", measure, getattr(best, measure))
+    heading = f"Each group's own best model on {title} (by accuracy, {' and '.join(best.chosen)})"
+    conclusion.tables[heading] = _best_table(best)
+    conclusion.sentences.append(_best_sentence(best, title))
+
+
+def _report_features(
+    powers: Sequence[FeaturePower], title: str, prefix: str, conclusion: Conclusion
+) -> None:
     for power, name in zip(powers, metric_names([each.feature for each in powers]), strict=True):
         for measure in ("accuracy", "balanced_accuracy", "auc"):
             conclusion.metrics |= _metrics(
@@ -82,26 +102,26 @@ def _diagnose(task: Task, data: Data, title: str, prefix: str, conclusion: Concl
     features = _read(powers)
     conclusion.details.setdefault("diagnosis", {})[title] = features
     shown = features[:_MOST_FEATURES_SHOWN]
-    part = f", the {len(shown)} clearest of {len(features)}" * (len(shown) < len(features))
-    conclusion.tables |= {
-        f"Each group's own best model on {title} (by accuracy, {best.chosen[0]} and "
-        f"{best.chosen[1]})": _best_table(best),
+    part = f", the {len(shown)} clearest of {len(features)}" if len(shown) < len(features) else ""
+    conclusion.tables[
         f"Each feature alone on {title}{part}: privileged, unprivileged, and the gap with its 95% "
-        "interval. * beyond noise, allowing for their number": list(map(_feature_row, shown)),
-    }
-    conclusion.sentences += [_best_sentence(best, title), _feature_sentence(features)]
+        "interval. * beyond noise, allowing for their number"
+    ] = list(map(_feature_row, shown))
+    conclusion.sentences.append(_feature_sentence(features))
 
 
 def _numbers(difference: Difference) -> dict[str, float]:
-    low, high = difference.interval()
     sides = {"privileged": difference.privileged, "unprivileged": difference.unprivileged}
-    return sides | {"gap": difference.value, "low": low, "high": high, "p": difference.p}
+    gap = difference.estimate.metrics("gap", limit=1)
+    return sides | {name.removeprefix("gap_"): value for name, value in gap.items()}
 
 
 def _metrics(prefix: str, measure: str, difference: Difference) -> dict[str, float]:
-    numbers = _numbers(difference)
-    ends = {f"{prefix}/gap/{measure}_{end}": numbers.pop(end) for end in ("low", "high", "p")}
-    return {f"{prefix}/{part}/{measure}": value for part, value in numbers.items()} | ends
+    return {
+        f"{prefix}/privileged/{measure}": difference.privileged,
+        f"{prefix}/unprivileged/{measure}": difference.unprivileged,
+        **difference.estimate.metrics(f"{prefix}/gap/{measure}", limit=1),
+    }
 
 
 def _read(powers: Sequence[FeaturePower]) -> list[dict[str, Any]]:

@@ -43,10 +43,6 @@ class Difference:
         """Two-sided, with no allowance for other features."""
         return self.estimate.p
 
-    def interval(self) -> tuple[float, float]:
-        low, high = self.estimate.interval()
-        return max(low, -1.0), min(high, 1.0)
-
     @property
     def estimate(self) -> Estimate:
         return Estimate(self.value, self.error, self.freedom, 1, None)
@@ -76,8 +72,8 @@ def obstacle(rows: Rows) -> str | None:
         return None
     side, label = np.unravel_index(counts.argmin(), counts.shape)
     return (
-        f"the {'un' * int(side)}privileged group has {counts.min()} "
-        f"{'un' * int(1 - label)}favorable rows, and cross-validation needs {FOLDS}"
+        f"the {('privileged', 'unprivileged')[side]} group has {counts.min()} "
+        f"{('unfavorable', 'favorable')[label]} rows, and cross-validation needs {FOLDS}"
     )
 
 
@@ -187,7 +183,7 @@ def _gaussian_answers(values: Array, label: Array, fold: Array) -> Array:
     mean, square = ((each.sum(axis=1, keepdims=True) - each) / seen.clip(min=1) for each in sums)
     variance = (square - mean**2).clip(min=0) + _VARIANCE_FLOOR
     evidence = _gaussian_odds(z, mean.take(fold, axis=1), variance.take(fold, axis=1))
-    return odds + evidence * (known & (seen > 1).all(axis=0)[fold]) > 0
+    return odds + np.where(known & (seen > 1).all(axis=0)[fold], evidence, 0) > 0
 
 
 def _pool_rare(table: Array) -> Array:

@@ -19,18 +19,24 @@ def count_table(fold: Array, label: Array, level: Array, levels: int) -> Array:
     return np.bincount(cells, minlength=folds * 2 * levels).reshape(folds, 2, levels)
 
 
-def ordered_auc(table: Array) -> tuple[Array, float]:
-    """Each fold's AUC if a higher level is a higher score, and DeLong's variance of their mean."""
-    sizes = table.sum(axis=-1)
-    shares = table / sizes[..., None]
+def placements(table: Array) -> tuple[Array, Array]:
+    """Each fold's AUC if a higher level is a higher score, and each label's sum of squares.
+
+    A row's placement is the share of the other label's rows that it is rightly ordered with.
+    """
+    shares = table / table.sum(axis=-1, keepdims=True)
     below = shares.cumsum(axis=-1) - shares / 2
-    # The share of the other label's rows that a row at this level is rightly ordered with.
     right = np.stack([1 - below[..., 1, :], below[..., 0, :]], axis=-2)
     areas = (shares * right)[..., 1, :].sum(axis=-1)
-    squares = (table * (right - areas.mean()) ** 2).reshape(-1, *table.shape[-2:]).sum(axis=(0, 2))
-    people = sizes.reshape(-1, 2).sum(axis=0)
+    return areas, (table * (right - areas[..., None, None]) ** 2).sum(axis=-1)
+
+
+def delong_variance(areas: Array, squares: Array, sizes: Array) -> float:
+    """The variance of the folds' mean AUC. `squares` and `sizes` are by fold and label."""
+    squares = (squares + sizes * (areas[:, None] - areas.mean()) ** 2).sum(axis=0)
+    people = sizes.sum(axis=0)
     # One more misplaced row of each label, or a small perfect sample would seem certain.
-    return areas, float(((squares + 0.25) / (people * (people - 1))).sum())
+    return float(((squares + 0.25) / (people * (people - 1))).sum())
 
 
 def cross_validated_auc(
@@ -48,9 +54,10 @@ def cross_validated_auc(
         order = np.argsort(scorer(counts), axis=-1, kind="stable")
         return np.take_along_axis(test, order[..., None, :], axis=-1)
 
-    areas, from_test_rows = ordered_auc(ordered(table, train))
+    areas, squares = placements(ordered(table, train))
+    from_test_rows = delong_variance(areas, squares, table.sum(axis=-1))
     # A jackknife over training folds. With a weak feature it is about as large as the first part,
     # but it shoots far past that where one fold flips the model's direction, so it is bounded.
-    without, _ = ordered_auc(ordered(table[:, None], train[:, None] - parts))
+    without, _ = placements(ordered(table[:, None], train[:, None] - parts))
     from_training_rows = min(float(folds * without.mean(axis=0).var()), 2 * from_test_rows)
     return float(areas.mean()), from_test_rows + from_training_rows

@@ -68,6 +68,6 @@ def own_model_interval(repeats: Sequence[Predictions]) -> Measures:
     people = np.concatenate([each.row for each in repeats])
     if deviation and len(np.unique(people)) == len(people):
         error = deviation / np.sqrt(len(gaps))
-        low, high = Estimate(gaps.mean(), error, len(gaps) - 1, len(gaps), deviation).interval()
-        found.metrics |= {f"{_GAP}_low": max(float(low), -1), f"{_GAP}_high": min(float(high), 1)}
+        estimate = Estimate(gaps.mean(), error, len(gaps) - 1, len(gaps), deviation)
+        found.metrics |= estimate.metrics(_GAP, limit=1)
     return found
