@@ -89,11 +89,6 @@ def stored_runs(database, kind="task"):
         return connection.execute(query, [kind]).fetchall()
 
 
-def through_client(store):
-    """The same SQLite store, spelt so that fairbench leaves all of it to MLflow's client."""
-    return store.replace("sqlite:", "sqlite+pysqlite:")
-
-
 def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (value := condition()):

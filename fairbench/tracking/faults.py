@@ -14,6 +14,8 @@ from fairbench.tracking.location import without_passwords
 _RETRY_SECONDS = 2
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+# MLflow logs a traceback for a database fault that it also raises.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 
 def _faults() -> tuple[type[Exception], ...]:
@@ -40,7 +42,9 @@ def _got_no_answer(error: BaseException) -> bool:
     from requests.exceptions import ChunkedEncodingError, ConnectionError, Timeout
 
     silences = (ConnectionError, Timeout, ChunkedEncodingError)
-    return any(isinstance(each, silences) for each in _causes(error))
+    return any(
+        isinstance(each, silences) or "database is locked" in str(each) for each in _causes(error)
+    )
 
 
 @contextmanager

@@ -66,7 +66,8 @@ class ParentRun:
     def _look_back(self) -> None:
         store = self._store
         for run in list(store.search(Query({tag("command"): self._key}))):
-            if run.status == "FINISHED":
+            # Other code or libraries may draw other conclusions from the same tasks.
+            if run.status == "FINISHED" and store.stamp().items() <= run.tags.items():
                 self._earlier = run
             elif run.status == "RUNNING" and run.tags[tag("machine")] == _machine():
                 store.end(run, "KILLED")

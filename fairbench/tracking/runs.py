@@ -1,6 +1,6 @@
 """MLflow runs as plain values, so that reading them need not import MLflow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 Step = tuple[str, float, int]  # a metric's name, value and step
@@ -16,16 +16,6 @@ class StoredRun:
     tags: Mapping[str, str]
     params: Mapping[str, str]
     metrics: Mapping[str, float]  # the latest value of each
-
-
-@dataclass(frozen=True)
-class NewRun:
-    name: str
-    status: str
-    tags: Mapping[str, str]
-    params: Mapping[str, str]
-    metrics: Sequence[Step]  # each metric's steps in rising order
-    files: Files
 
 
 @dataclass(frozen=True)

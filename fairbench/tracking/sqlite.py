@@ -1,23 +1,21 @@
-"""Reading and adding whole runs of an SQLite store in bulk.
+"""Reading the runs of an SQLite store in bulk.
 
-MLflow's client makes an object for every metric, which costs more than a quick task does. These
-are its own tables, and a test holds both ways to the same rows. MLflow alone creates, checks and
-migrates them.
+MLflow's client makes an object for every metric, which takes most of a leaderboard's time. These
+are its own tables, so they are read only at the schema revisions where a test holds both ways to
+the same runs.
 """
 
 import json
 import math
 import sqlite3
-import sys
 import weakref
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fairbench.tracking.runs import NewRun, Query, StoredRun
+from fairbench.tracking.runs import Query, StoredRun
 
 _LOCK_SECONDS = 120  # to wait for another process
-_METRIC_COLUMNS = "(key, value, is_nan, step, timestamp, run_uuid) VALUES (?, ?, ?, ?, ?, ?)"
+_TESTED_REVISIONS = {"f4a9b2c7d1e6", "a8f7c2d654e9"}  # of MLflow 3.18 and 3.19
 
 
 class SqliteRuns:
@@ -25,18 +23,15 @@ class SqliteRuns:
         # The garbage collector, which closes it, may run in any thread.
         self._database = sqlite3.connect(path, timeout=_LOCK_SECONDS, check_same_thread=False)
         weakref.finalize(self, self._database.close)
-        # A run touches two pages for each metric. If they spill, it is synced to disk twice.
-        self._database.execute("PRAGMA cache_size = -16000")
 
     def _rows(self, sql: str, *values: Any) -> list[Any]:
         return self._database.execute(sql, values).fetchall()
 
-    def has_tables(self) -> bool:
-        return bool(self._rows("SELECT 1 FROM sqlite_master WHERE name = 'latest_metrics'"))
-
-    def revision(self) -> int:
-        """It changes whenever another connection writes."""
-        return int(self._rows("PRAGMA data_version")[0][0])
+    def has_tested_schema(self) -> bool:
+        if not self._rows("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'"):
+            return False
+        revisions = self._rows("SELECT version_num FROM alembic_version")
+        return any(revision in _TESTED_REVISIONS for (revision,) in revisions)
 
     def find(self, query: Query) -> list[Any]:
         """Oldest first, each as the arguments of `read`."""
@@ -68,32 +63,3 @@ class SqliteRuns:
             metrics = {name: math.nan if v is None else v for name, v in metrics.items()}
         tags, params = dict(pairs("tags")), dict(pairs("params"))
         return StoredRun(run_id, status, end_time, artifact_uri, tags, params, metrics)
-
-    def add(
-        self, run: NewRun, run_id: str, experiment_id: str, artifact_uri: str, moment: int
-    ) -> None:
-        """One transaction, so that the run is there whole or not at all."""
-        steps = list(_metric_rows(run, run_id, moment))
-        tags = {**run.tags, "mlflow.runName": run.name}
-        with self._database as database:
-            database.execute(
-                "INSERT INTO runs (run_uuid, name, status, experiment_id, artifact_uri, start_time,"
-                " end_time, lifecycle_stage, user_id, source_type, source_name, source_version,"
-                " entry_point_name) VALUES (?, ?, ?, ?, ?, ?, ?, 'active', 'unknown', 'UNKNOWN',"
-                " '', '', '')",
-                (run_id, run.name, run.status, experiment_id, artifact_uri, moment, moment),
-            )
-            for table, pairs in (("tags", tags), ("params", run.params)):
-                database.executemany(
-                    f"INSERT INTO {table} (key, value, run_uuid) VALUES (?, ?, ?)",
-                    [(name, value, run_id) for name, value in pairs.items()],
-                )
-            database.executemany(f"INSERT INTO metrics {_METRIC_COLUMNS}", steps)
-            database.executemany(f"INSERT OR REPLACE INTO latest_metrics {_METRIC_COLUMNS}", steps)
-
-
-def _metric_rows(run: NewRun, run_id: str, moment: int) -> Iterator[tuple[Any, ...]]:
-    for name, value, step in run.metrics:
-        is_nan = math.isnan(value)
-        finite = 0.0 if is_nan else math.copysign(min(abs(value), sys.float_info.max), value)
-        yield name, finite, is_nan, step, moment, run_id

@@ -3,10 +3,8 @@
 import itertools
 import os
 import time
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -16,7 +14,7 @@ from fairbench.tracking.artifacts import write_artifacts
 from fairbench.tracking.faults import before_any_work, patiently
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
-from fairbench.tracking.runs import Files, NewRun, Query, Step, StoredRun
+from fairbench.tracking.runs import Files, Query, Step, StoredRun
 from fairbench.tracking.sqlite import SqliteRuns
 
 _PAGE = 500
@@ -49,8 +47,9 @@ class Store:
             location.require_existing(self.uri)
             location.check_reachable(self.uri, write=write)
             path = location.database_file(self.uri)
-            self._sqlite = SqliteRuns(path) if path else None
-            if not (self._sqlite and self._sqlite.has_tables()):
+            sqlite = SqliteRuns(path) if path else None
+            self._sqlite = sqlite if sqlite and sqlite.has_tested_schema() else None
+            if self._sqlite is None:
                 self.client  # noqa: B018  (connects, and makes the tables)
 
     def opening(self) -> AbstractContextManager[None]:
@@ -79,10 +78,6 @@ class Store:
     @property
     def searches_lists(self) -> bool:
         return self._sqlite is not None
-
-    def revision(self) -> object:
-        """Equal to an earlier one only if no one else has written since."""
-        return self.call(self._sqlite.revision) if self._sqlite else object()
 
     def get(self, run_id: str) -> StoredRun:
         return _plain(self.call(self.client.get_run, run_id))
@@ -127,22 +122,6 @@ class Store:
                 if record.measured or not (earlier and earlier.measured):
                     latest[record.key] = record
         return list(latest.values())
-
-    def add(self, run: NewRun) -> tuple[str, str]:
-        """Write a whole run; only the last step makes it count. Gives its id and artifact URI."""
-        if self._sqlite is None:
-            started = self.start(run.name, run.tags)
-            self.log(started, params=run.params, metrics=run.metrics, files=run.files)
-            self.end(started, run.status)
-            return started.id, started.artifact_uri
-        from mlflow.utils.uri import append_to_uri_path
-
-        experiment, run_id = self.call(lambda: self._experiment), uuid.uuid4().hex
-        folder = append_to_uri_path(experiment.artifact_location, run_id, "artifacts")
-        self.call(write_artifacts, folder, self.uri, run.files)
-        run = replace(run, name=run.name[:_LONGEST_NAME], tags={**self.stamp(), **run.tags})
-        self.call(self._sqlite.add, run, run_id, experiment.experiment_id, folder, now())
-        return run_id, folder
 
     def start(self, name: str, tags: Mapping[str, str]) -> StoredRun:
         moment, attempts = now(), itertools.count()

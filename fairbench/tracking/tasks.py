@@ -17,7 +17,7 @@ from fairbench.core.results import Record
 from fairbench.tracking import format
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
-from fairbench.tracking.runs import NewRun, Query
+from fairbench.tracking.runs import Query
 from fairbench.tracking.store import Store, now
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class TaskRuns:
         self._keep_predictions = keep_predictions
         self._lock = FileLock(cache_folder("locks") / digest(store.uri))
         with self._lock:  # so that no run has ended by now and is still being written
-            self._looked, self._revision = now(), store.revision()
+            self._looked = now()
         self._unfinished: dict[str, list[str]] = {}
         self.found: dict[str, Record] = {}
 
@@ -81,9 +81,7 @@ class TaskRuns:
     def turn(self) -> Iterator[None]:
         """This machine's turn to write, knowing what other commands have written meanwhile."""
         with self._lock:
-            if (revision := self._store.revision()) != self._revision:
-                self._note(Query(ended_after=self._looked - 1))
-                self._revision = revision
+            self._note(Query(ended_after=self._looked - 1))
             yield
             self._looked = now()
 
@@ -108,10 +106,10 @@ class TaskRuns:
         for run_id in self._unfinished.pop(record.key, ()):
             if store.get(run_id).status == "RUNNING":  # left by a kill
                 store.call(store.client.delete_run, run_id)
-        status = "FINISHED" if record.measured else "FAILED"
-        params = format.params_as_text(record.params)
-        run_id, artifact_uri = store.add(NewRun(name, status, tags, params, metrics, files))
+        run = store.start(name, tags)
+        store.log(run, params=format.params_as_text(record.params), metrics=metrics, files=files)
+        store.end(run, "FINISHED" if record.measured else "FAILED")  # only now does it count
         libraries = provenance()["libraries"]
-        stored = replace(record, run_id=run_id, libraries=libraries, finished_at=now())
-        format.read_on_demand(stored, artifact_uri, store.uri, predictions=keeps_rows)
+        stored = replace(record, run_id=run.id, libraries=libraries, finished_at=now())
+        format.read_on_demand(stored, run.artifact_uri, store.uri, predictions=keeps_rows)
         return stored

@@ -31,13 +31,12 @@ def test_twenty_interruptions_lose_and_duplicate_nothing(tmp_path, monkeypatch):
     grid = [*SMALL, "--repeats", 2, "--seed", seeds]
     luck, kept = random.Random(0), []
     for attempt in range(20):
-        runs_before = len(stored_runs("mlflow.db"))
         process = start("run", *grid, "--jobs", 2 if attempt % 5 == 4 else 1)
         if attempt < 2:  # while the store is being made
             drafts = len(list(tmp_path.glob(".mlflow.db.*")))
             wait_for(lambda drafts=drafts: len(list(tmp_path.glob(".mlflow.db.*"))) > drafts)
         else:
-            wait_for(lambda before=runs_before: len(stored_runs("mlflow.db")) > before)
+            wait_for(lambda before=kept: len(finished()) > len(before))
         time.sleep(luck.uniform(0, 0.2))
         workers = psutil.Process(process.pid).children(recursive=True)
         if attempt % 2:
@@ -109,14 +108,14 @@ def test_a_failed_write_is_a_clear_error_and_finished_work_is_kept(store):
     with closing(sqlite3.connect("mlflow.db")) as database:
         database.execute("""
             CREATE TRIGGER full BEFORE INSERT ON metrics
-            WHEN (SELECT count(*) FROM runs WHERE status = 'FINISHED') > 2
+            WHEN (SELECT count(*) FROM runs WHERE status = 'FINISHED') >= 2
             BEGIN SELECT RAISE(ABORT, 'database or disk is full'); END
         """)
         grid = [*SMALL, "--repeats", 2, "--jobs", 1]
         error = finish(start("run", *grid), 1)[1]
         assert "disk is full" in error.splitlines()[-1]
         assert "Traceback" not in error
-        assert len(Store().records()) == len(stored_runs("mlflow.db")) == 2
+        assert len(Store().records()) == len(finished()) == 2
         database.execute("DROP TRIGGER full")
     tasks = run_json(*grid)
     assert [task["status"] for task in tasks] == ["cached", "cached", "finished"]

@@ -1,60 +1,39 @@
-"""The bulk way into an SQLite store, held to MLflow's own client."""
+"""The bulk read of an SQLite store, held to MLflow's own client."""
 
 import math
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
-from commands import SMALL, environment, finish, run_json, start, stored_runs, through_client
+from commands import SMALL, environment, finish, run_json, start, stored_runs
 from mlflow import MlflowClient
 
-from fairbench.tracking.runs import NewRun, Query
+from fairbench.tracking.runs import Query
 from fairbench.tracking.store import Store
 
-AWKWARD = NewRun(
-    name="a ' name / " + "é" * 300,
-    status="FINISHED",
-    tags={"fairbench.kind": "it's; DROP TABLE runs", "empty": ""},
-    params={"rate": "0.10", "text": "ü\n'\""},
-    metrics=[
-        ("third", 1 / 3, 0), ("tiny", 5e-324, 0), ("up", math.inf, 0), ("down", -math.inf, 0),
-        ("epoch/loss", 0.5, 1), ("epoch/loss", 0.25, 2), ("epoch/lost", 1.0, 1),
-        ("epoch/lost", math.nan, 2),
-    ],
-    files={"folder/note.txt": "kept"},
-)  # fmt: skip
+METRICS = [
+    ("third", 1 / 3, 0), ("tiny", 5e-324, 0), ("up", math.inf, 0), ("down", -math.inf, 0),
+    ("epoch/loss", 0.5, 1), ("epoch/loss", 0.25, 2), ("epoch/lost", 1.0, 1),
+    ("epoch/lost", math.nan, 2),
+]  # fmt: skip
 
 
-def rows_of(run_id):
-    """All that any table holds about a run, but for its id and times."""
-    found = {}
-    with closing(sqlite3.connect("mlflow.db")) as database:
-        database.row_factory = sqlite3.Row
-        tables = database.execute(
-            "SELECT each.name FROM sqlite_master each, pragma_table_info(each.name) field "
-            "WHERE each.type = 'table' AND field.name = 'run_uuid'"
-        )
-        for (table,) in tables.fetchall():
-            rows = database.execute(f"SELECT * FROM {table} WHERE run_uuid = ?", [run_id])
-            found[table] = sorted(
-                repr({k: type(v) if "time" in k else v for k, v in dict(row).items()}).replace(
-                    run_id, "ID"
-                )
-                for row in rows
-            )
-    return found
+def add_awkward_run(store):
+    tags = {"fairbench.kind": "it's; DROP TABLE runs", "empty": ""}
+    run = store.start("a ' name / " + "é" * 300, tags)
+    store.log(run, params={"rate": "0.10", "text": "ü\n'\""}, metrics=METRICS)
+    store.end(run, "FINISHED")
+    return run.id
 
 
-def test_a_run_is_written_and_read_as_mlflows_client_does(store):
-    bulk, client = Store(store), Store(through_client(store))
-    (ours, _), (theirs, _) = bulk.add(AWKWARD), client.add(AWKWARD)
-    assert len(rows_of(ours)["metrics"]) == len(AWKWARD.metrics)
-    assert rows_of(ours) == rows_of(theirs)
-    assert [each.path for each in MlflowClient(store).list_artifacts(ours, "folder")] == [
-        "folder/note.txt"
-    ]
+@pytest.mark.oldest
+def test_runs_are_read_as_mlflows_client_reads_them(store, monkeypatch):
+    bulk = Store(store)
+    monkeypatch.setattr("fairbench.tracking.sqlite._TESTED_REVISIONS", set())
+    client = Store(store)
+    assert bulk.searches_lists, "add this MLflow's schema revision to the tested ones"
+    assert not client.searches_lists
+    ours, _ = add_awkward_run(bulk), add_awkward_run(bulk)
 
     def seen(runs):
         return [
@@ -76,7 +55,7 @@ def test_a_run_is_written_and_read_as_mlflows_client_does(store):
 
 def test_runs_of_a_deleted_experiment_are_not_found(store, monkeypatch):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "trial")
-    run_id, _ = Store().add(AWKWARD)
+    run_id = add_awkward_run(Store())
     client = MlflowClient(store)
     experiment = client.get_experiment_by_name("trial").experiment_id
     assert client.get_run(run_id).info.experiment_id == experiment
@@ -96,7 +75,7 @@ def test_reading_finished_work_imports_neither_mlflow_nor_scikit_learn(store, co
     assert not imported & {"mlflow", "sqlalchemy", "sklearn"}
 
 
-def test_a_run_that_the_client_left_half_written_is_replaced(store):
+def test_a_half_written_run_is_replaced(store):
     grid = [*SMALL, "--repeats", 2, "--jobs", 1]
     half_written = run_json(*grid)[1]["run_id"]
     MlflowClient(store).update_run(half_written, status="RUNNING")

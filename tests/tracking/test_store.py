@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from commands import TESTS, free_port, numbers, stored_runs, through_client
+from commands import TESTS, free_port, numbers, stored_runs
 from mlflow import MlflowClient
 
 import fairbench
@@ -24,6 +24,7 @@ def statuses(results):
     return [record.status for record in results.records]
 
 
+@pytest.mark.oldest
 def test_a_parent_holds_one_child_for_each_task(store):
     results = run()
     client = MlflowClient(store)
@@ -69,6 +70,17 @@ def test_only_what_changed_is_computed_again(store):
     assert statuses(run(rate_unprivileged=0.5)) == ["cached", "finished", "cached"]
 
 
+@pytest.mark.parametrize("stamp", ["fairbench.code_version", "fairbench.libraries"])
+def test_a_conclusion_is_reused_only_from_the_same_code_and_libraries(store, stamp):
+    first = run().run_id
+    assert run().run_id == first
+    MlflowClient(store).set_tag(first, stamp, "another")
+    again = run()
+    assert statuses(again) == ["cached"] * 3
+    assert again.run_id != first
+    assert run().run_id == again.run_id
+
+
 def test_a_users_values_stay_out_of_the_store_and_changed_data_runs_again(store):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -92,9 +104,10 @@ def test_a_users_values_stay_out_of_the_store_and_changed_data_runs_again(store)
     assert statuses(run(**own)) == ["finished"] * 3
 
 
-def test_searches_go_past_the_page_size(store, monkeypatch):
+@pytest.mark.oldest
+def test_an_untested_schema_is_searched_through_the_client_page_by_page(store, monkeypatch):
     monkeypatch.setattr("fairbench.tracking.store._PAGE", 4)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", through_client(store))
+    monkeypatch.setattr("fairbench.tracking.sqlite._TESTED_REVISIONS", set())
     grid = {"rate_unprivileged": np.linspace(0.2, 0.5, 7), "repeats": 1}
     assert len(run(**grid).records) == len(Store().records()) == 15
     assert set(statuses(run(**grid))) == {"cached"}
