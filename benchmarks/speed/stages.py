@@ -79,8 +79,8 @@ def prejudice_remover(quick: bool = False) -> dict[str, Any]:
     from aif360.datasets import BinaryLabelDataset
 
     logging.disable(logging.NOTSET)
-    from fairbench.classifiers.logistic_solver import with_constant
     from fairbench.classifiers.prejudice_remover.objective import Prejudice
+    from fairbench.classifiers.prejudice_remover.solver import with_constant
 
     rows = _people(100 if quick else 600)
     frame = pd.DataFrame(rows.x).add_prefix("x").assign(group=rows.group, y=rows.y)

@@ -151,8 +151,8 @@ class Evidence:
             cause, columns = "feature", [each.column for each in weak]
             title = f"{columns[0]} says less about {harmed}, {_LESS_ACCURATE}"
             has_blanks = any(each.column == columns[0] for each in profile.missing)
-            subject = f"Used alone{' where it is filled in' * has_blanks}, {columns[0]}"
-            said.append(_sorts(weak[0], gap, subject))
+            used = "Used alone where it is filled in" if has_blanks else "Used alone"
+            said.append(_sorts(weak[0], gap, f"{used}, {columns[0]}"))
             weak_too, blank_too = weak[1:], blank
         else:
             cause, columns, title = "accuracy", [], _GAP_TITLES[_ACCURACY].format(harmed)
@@ -295,7 +295,9 @@ def _blank_shares(blanks: Comparison) -> str:
 
 
 def _sorts(power: Comparison, gap: Estimate, subject: str) -> str:
-    theirs, others = (power.unprivileged, power.privileged)[:: _sign(gap)]
+    theirs, others = power.unprivileged, power.privileged
+    if gap.value <= 0:
+        theirs, others = others, theirs
     return (
         f"{subject} sorts good outcomes from bad ones {theirs:.0%} of the time for them and "
         f"{others:.0%} for the others (50% is a coin toss)."

@@ -91,7 +91,8 @@ def _compare(name: str, rows: Rows, marked: Array) -> Comparison:
     schema = rows.schema
     other = min(set(range(len(schema.classes))) - set(schema.favorable))
     answers = np.where(marked, schema.favorable[0], other)
-    tally = Tally([Predictions(schema, rows.row, rows.group, rows.y, answers, marked * 1.0)])
+    score = marked.astype(float)
+    tally = Tally([Predictions(schema, rows.row, rows.group, rows.y, answers, score)])
     unprivileged, privileged = tally.side_rates("selection_rate")[0]
     gap = tally.contrast("selection_rate").estimate()
     assert gap, "both sides have rows"

@@ -21,24 +21,24 @@ def error_and_freedom(
     squares: Any,
     *,
     parts: int,
-    reusing: int,
+    overlapping: int,
     unseen: Any,
-    doubt: Any,
+    satterthwaite_term: Any,
 ) -> tuple[Any, Any]:
     """A mean's standard error and degrees of freedom. Takes numbers or arrays.
 
     `between` is the variance that the spread of `parts` repeats shows. `squares` and `covariance`
-    are what test rows add within repeats and across them, and `doubt` is half the variance of that
-    estimate. `reusing` counts the repeats if people come again, for then training rows do too.
+    are what test rows add within repeats and across them. `satterthwaite_term` is half the variance
+    of that estimate. `overlapping` counts the repeats if they share people, and is 0 otherwise.
     """
     shared = np.maximum(covariance, 0)
-    if reusing > 1:
-        between = between + _SHARED_TRAINING * reusing * np.maximum(between - squares, 0)
+    if overlapping > 1:
+        between = between + _SHARED_TRAINING * overlapping * np.maximum(between - squares, 0)
         # The spread of repeats misses what they share, and may be small by chance.
-        shared = np.maximum(shared * reusing / (reusing - 1), squares + shared - between)
+        shared = np.maximum(shared * overlapping / (overlapping - 1), squares + shared - between)
     variance = between + shared + unseen
     freedom = max(parts - 1, 1)
-    satterthwaite = variance**2 / (between**2 / freedom + doubt + _TINY)
+    satterthwaite = variance**2 / (between**2 / freedom + satterthwaite_term + _TINY)
     # With few repeats Satterthwaite is too sure. Weighting the squared quantiles is not.
     share = between / (variance + _TINY)
     quantile = np.sqrt(share * stdtrit(freedom, 0.975) ** 2 + (1 - share) * _NORMAL**2)
@@ -115,9 +115,10 @@ class Contrast:
             between = deviation**2 / repeats
             # The covariance between repeats that comes from testing the same person again.
             by_person = np.bincount(self.person, influence) ** 2 - squares
-        reusing = repeats if len(squares) < len(self.person) else 0
+        overlapping = repeats if len(squares) < len(self.person) else 0
         error, freedom = error_and_freedom(
             between, by_person.sum(), squares.sum(),
-            parts=repeats, reusing=reusing, unseen=self.unseen, doubt=(by_person**2).sum() / 2,
+            parts=repeats, overlapping=overlapping, unseen=self.unseen,
+            satterthwaite_term=(by_person**2).sum() / 2,
         )  # fmt: skip
         return Estimate(float(values.mean()), float(error), float(freedom), repeats, deviation)

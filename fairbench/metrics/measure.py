@@ -10,7 +10,7 @@ from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
 from fairbench.metrics import groups, scores
 from fairbench.metrics.collapse import collapse_reason, one_answer
-from fairbench.metrics.intervals import Contrast
+from fairbench.metrics.intervals import Contrast, Estimate
 from fairbench.metrics.rates import GROUP_RATES, NEEDS, RATES, SIDES, Tally, mean_defined, ratio
 from fairbench.metrics.sketch import sketches
 
@@ -61,10 +61,10 @@ def _means(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:
 def _describe(tally: Tally, control: Tally | None, *, attacked: bool, private: bool) -> Measures:
     found = rates_by_group(tally)
     for rate in RATES:
-        _put_estimate(found, "gap", rate, tally.contrast(rate))
+        _put_gap(found, rate, tally.contrast(rate))
         if control:
             own, other = tally.contrast(rate), control.contrast(rate)
-            _put_estimate(found, "induced", rate, own - other)
+            put_estimate(found, f"induced/{rate}", own - other, _why(rate), limit=2)
             paired = ~np.isnan(own.values - other.values)
             gaps = [abs(each.values[paired].mean()) for each in (own, other) if paired.any()]
             found.put(f"amplification/{rate}", gaps[0] - gaps[1] if gaps else np.nan, _why(rate))
@@ -105,14 +105,21 @@ def _why(rate: str) -> str:
     return f"a group has no test {NEEDS[rate]}"
 
 
-def _put_estimate(found: Measures, kind: str, rate: str, contrast: Contrast) -> None:
-    name = f"{kind}/{rate}"
-    estimate = contrast.estimate()
-    if estimate is None:
-        found.undefined[name] = _why(rate)
-        return
-    found.metrics |= estimate.metrics(name, limit=1 if kind == "gap" else 2)
-    if kind == "gap" and rate in GROUP_RATES and estimate.repeats < len(contrast.values):
+def put_estimate(
+    found: Measures, name: str, contrast: Contrast, reason: str, limit: float = np.inf
+) -> Estimate | None:
+    """A contrast's metrics, or else the `reason` why it is undefined."""
+    if estimate := contrast.estimate():
+        found.metrics |= estimate.metrics(name, limit)
+    else:
+        found.undefined[name] = reason
+    return estimate
+
+
+def _put_gap(found: Measures, rate: str, contrast: Contrast) -> None:
+    name = f"gap/{rate}"
+    estimate = put_estimate(found, name, contrast, _why(rate), limit=1)
+    if estimate and rate in GROUP_RATES and estimate.repeats < len(contrast.values):
         found.notes.append(
             f"{name} rests on {estimate.repeats} of {len(contrast.values)} repeats: "
             f"in the others {_why(rate)}."

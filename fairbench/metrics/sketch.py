@@ -28,16 +28,16 @@ _SCALE = 1000  # keeps errors inside the range in which float16 is precise
 class Sketch:
     rows: str  # sketches can be paired if this is equal
     blocks: int  # repeats, or sets of them where there are many
-    reusing: int  # the repeats, if they test the same people again, and else 0
+    overlapping: int  # the repeats, if they test the same people again, and else 0
     # The root of `Contrast.unseen_change`, the blocks, buckets of people, buckets of answers.
     numbers: Array
 
     @classmethod
     def read(cls, text: str) -> "Sketch":
         head, _, packed = text.rpartition(" ")
-        _, blocks, reusing = head.split(" ")
+        _, blocks, overlapping = head.split(" ")
         numbers = np.frombuffer(base64.b64decode(packed), "<f2").astype(float) / _SCALE
-        return cls(f"{head} {len(numbers)}", int(blocks), int(reusing), numbers)
+        return cls(f"{head} {len(numbers)}", int(blocks), int(overlapping), numbers)
 
     def __sub__(self, other: "Sketch") -> "Sketch":
         numbers = self.numbers - other.numbers
@@ -55,9 +55,11 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
         return {}
     rng = Draw(0, 0).rng("sketch")
     bucket = (rng.permutation(people) % buckets)[person]
+    by_person, by_answer = (rng.choice([-1.0, 1.0], size) for size in (people, len(person)))
+    by_person = by_person[person]
     # Fresh rows add nothing that the spread of several repeats does not show.
-    by_person = rng.choice([-1.0, 1.0], people)[person] * (reused or tally.repeats == 1)
-    by_answer = rng.choice([-1.0, 1.0], len(person)) * reused
+    if not reused and tally.repeats > 1:
+        by_person = np.zeros(len(person))
     rows = hashlib.sha256(person.astype("<i4").tobytes()).hexdigest()[:8]
 
     found = {}
@@ -67,11 +69,11 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
             blocks = _blocks(contrast)
             sums = [
                 np.bincount(bucket, contrast.influence * signs, buckets) / repeats
-                for signs in (by_person, by_answer * (repeats > 1))
+                for signs in (by_person, by_answer if reused and repeats > 1 else 0)
             ]
             numbers = _SCALE * np.concatenate([[np.sqrt(contrast.unseen_change)], blocks, *sums])
             packed = base64.b64encode(numbers.astype("<f2").tobytes()).decode()
-            found[f"gap/{rate}"] = f"{rows} {len(blocks)} {repeats * reused} {packed}"
+            found[f"gap/{rate}"] = f"{rows} {len(blocks)} {repeats if reused else 0} {packed}"
     return found
 
 
@@ -90,7 +92,7 @@ def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple
 
     Standard errors and degrees of freedom, each by operation, pair and column of the grid.
     """
-    blocks, reusing = grid[0][0].blocks, grid[0][0].reusing
+    blocks, overlapping = grid[0][0].blocks, grid[0][0].overlapping
     numbers = np.array([[each.numbers for each in row] for row in grid]).swapaxes(0, 1)
     buckets = (numbers.shape[2] - 1 - blocks) // 2
     unseen, *parts = np.split(numbers, [1, 1 + blocks, 1 + blocks + buckets], axis=2)
@@ -103,8 +105,8 @@ def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple
     between, by_person, by_answer = map(squares, parts)
     floor = unseen[:, 0, 0] ** 2
     # Buckets only estimate the sums of squares, which costs degrees of freedom too.
-    doubt = (by_person**2 + by_answer**2) / buckets
+    satterthwaite_term = (by_person**2 + by_answer**2) / buckets
     return error_and_freedom(
         between, by_person - by_answer, by_answer,
-        parts=blocks, reusing=reusing, unseen=floor, doubt=doubt,
+        parts=blocks, overlapping=overlapping, unseen=floor, satterthwaite_term=satterthwaite_term,
     )  # fmt: skip

@@ -25,6 +25,7 @@ def those(flag):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.oldest
 def test_answers_are_good_repeatable_and_each_rows_own(name):
     train, test = people(), with_cells(people(seed=1), (slice(5), 3), 3)  # an unseen category
     train.x.flags.writeable = test.x.flags.writeable = False
@@ -84,6 +85,7 @@ def test_many_classes_even_if_training_lacks_one(name):
 
 
 @pytest.mark.parametrize("name", those("accepts_weights"))
+@pytest.mark.oldest
 def test_weights_count(name):
     train, test = people(), people(seed=1)
     weighted = replace(train, weight=np.where(train.y == 1, 1.9, 0.1))
@@ -92,6 +94,7 @@ def test_weights_count(name):
 
 
 @pytest.mark.parametrize("name", those("accepts_missing"))
+@pytest.mark.oldest
 def test_missing_values_in_training_or_only_later(name):
     test = hide(people(seed=1))
     for train in (people(), with_cells(hide(people()), (slice(None), 1), np.nan)):
@@ -99,6 +102,7 @@ def test_missing_values_in_training_or_only_later(name):
 
 
 @pytest.mark.parametrize("name", ["logistic", "svm", "tree", "prejudice_remover", "reduction"])
+@pytest.mark.oldest
 def test_a_sparse_matrix_gives_the_same_model(name, monkeypatch):
     train, test = people(), with_cells(people(seed=1), (slice(5), 3), 3)
     settings = {"tree_depth": 2} if name == "tree" else {}

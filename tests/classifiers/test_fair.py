@@ -16,8 +16,8 @@ from tables import fit_classifier as fit
 from tables import fitted, people
 
 from fairbench.classifiers import CLASSIFIERS
-from fairbench.classifiers.logistic_solver import with_constant
 from fairbench.classifiers.prejudice_remover.objective import Prejudice
+from fairbench.classifiers.prejudice_remover.solver import with_constant
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 
@@ -108,6 +108,7 @@ def test_the_authors_reduction_is_balanced_logistic_regression_and_says_so():
 
 
 @pytest.mark.parametrize("constraint", MOMENTS)
+@pytest.mark.oldest
 def test_threshold_equals_fairlearn(constraint):
     rows = scaled()
     learner = LogisticRegression(solver="newton-cholesky", tol=1e-8)

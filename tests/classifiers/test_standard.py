@@ -1,14 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy.sparse import csr_matrix
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB
-from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from tables import fit_classifier as fit
 from tables import people, rows_of
 
 import fairbench
-from fairbench.classifiers.standard.perceptron import train_network
 from fairbench.core.errors import InputError
 
 
@@ -62,43 +62,30 @@ def test_naive_bayes_with_a_column_that_is_constant_in_one_class():
         ("svm", 600, {"svm_kernel": "nystroem"}),
     ],
 )
+@pytest.mark.oldest
 def test_curved_boundaries_are_learned_to_convergence(name, rows, settings):
     model, test = fit(name, rings(rows, 0), **settings), rings(500, 1)
     assert np.mean(model.predict(test).label == test.y) > 0.9
     assert model.notes == ()
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize(
-    ("classes", "activation", "layout", "epochs"),
-    [(2, "relu", np.array, 500), (3, "tanh", csr_matrix, 500), (2, "relu", csr_matrix, 4)],
-)
-def test_adam_takes_the_steps_of_scikit_learns(classes, activation, layout, epochs):
-    rng = np.random.default_rng(classes)
-    x = rng.normal(size=(170, 6)) * (rng.random((170, 6)) < 0.6)
-    y = (x[:, :classes] + rng.normal(size=(170, classes))).argmax(axis=1)
-    weight = rng.uniform(0.5, 2, 170)
-    layers = train_network(
-        layout(x), y, weight, [4, 3],
-        activation=activation, solver="adam", penalty=2.0, max_iter=epochs, seed=7,
-    )  # fmt: skip
-    reference = MLPClassifier(
-        [4, 3], activation, alpha=2 * 32 / 170, batch_size=32, max_iter=epochs, warm_start=True,
-        random_state=7,
-    )  # fmt: skip
-    for rate, patience in [(0.01, 10), (0.002, 3)]:
-        reference.set_params(learning_rate_init=rate, n_iter_no_change=patience).fit(x, y, weight)
-        reference._no_improvement_count = 0
-    expected = zip(reference.coefs_, reference.intercepts_, strict=True)
-    for ours, theirs in zip(layers, expected, strict=True):
-        np.testing.assert_allclose(np.vstack(ours), np.vstack(theirs), atol=1e-7)
+@pytest.mark.oldest
+def test_adam_finds_the_weighted_optimum_that_lbfgs_finds():
+    rows = people(2000)
+    rows = replace(rows, weight=np.where(rows.y == 1, 1.6, 0.4))
+    adam, lbfgs = (
+        fit("nn", rows, nn_solver=solver, nn_activation="tanh").predict(rows).score
+        for solver in ("adam", "lbfgs")
+    )
+    assert np.abs(adam - lbfgs).mean() < 0.02
 
 
-@pytest.mark.filterwarnings("ignore:Solver terminated early")
+@pytest.mark.oldest
 def test_a_model_that_is_stopped_early_says_so():
     rows = people(mixed=False)
     model = fit("svm", rows, svm_kernel="rbf", svm_max_iter=10, standardize=False)
-    expected = SVC(max_iter=10).fit(rows.x, rows.y).predict(rows.x)
+    with pytest.warns(ConvergenceWarning):
+        expected = SVC(max_iter=10).fit(rows.x, rows.y).predict(rows.x)
     np.testing.assert_array_equal(model.predict(rows).label, expected)
     assert model.notes == ("svm stopped before it had converged.",)
     for solver in ("lbfgs", "adam"):

@@ -35,6 +35,7 @@ def assert_repaired(before, after):
 
 
 @pytest.mark.parametrize("name", REPAIRS)
+@pytest.mark.oldest
 def test_repairs_keep_observed_cells_and_their_input_and_depend_on_the_seed_alone(name):
     train = with_cells(hide(people(200)), 0, np.nan)  # with an entirely missing row
     test = with_cells(hide(people(60, seed=1)), 0, np.nan)

@@ -69,10 +69,8 @@ def test_knn_votes_on_categories():
     assert [fit("knn", rows, knn_neighbors=k).train.x[0, 1] for k in (1, 2, 3)] == [0, 0, 2]
 
 
-@pytest.mark.parametrize("as_for_large_tables", [False, True])
-def test_mice_equals_iterative_imputer(as_for_large_tables, monkeypatch):
-    if as_for_large_tables:
-        monkeypatch.setattr("fairbench.handlers.mice._MOST_STOCK_WORK", 0)
+@pytest.mark.oldest
+def test_mice_equals_iterative_imputer():
     train, test = hide(people(mixed=False)), hide(people(seed=1, mixed=False))
     scaler = StandardScaler().fit(train.x)
     reference = IterativeImputer(Ridge(1.0))

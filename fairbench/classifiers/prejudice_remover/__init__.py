@@ -33,8 +33,8 @@ class PrejudiceRemover(FairClassifier):
     )  # fmt: skip
 
     def learn(self, train: Rows, draw: Draw) -> Model:
-        from fairbench.classifiers.logistic_solver import with_constant
         from fairbench.classifiers.prejudice_remover.objective import Prejudice
+        from fairbench.classifiers.prejudice_remover.solver import with_constant
 
         inputs = Inputs(train, standardize=self.standardize)
         x = with_constant(inputs(train.x))

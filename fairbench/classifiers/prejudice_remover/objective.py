@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, optimize, sparse
 from scipy.special import logit, rel_entr
 
-from fairbench.classifiers.logistic_solver import log_loss, minimize, whitener
+from fairbench.classifiers.prejudice_remover.solver import log_loss, minimize, whitener
 from fairbench.core.data import Array
 
 _EDGE = 1e-10

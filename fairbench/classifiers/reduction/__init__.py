@@ -19,6 +19,7 @@ class Reduction(FairClassifier):
     """fairlearn's exponentiated gradient over logistic regression."""
 
     name = "reduction"
+    version = 2
 
     constraint: str = constraint_param()
     logistic_c: float = logistic_c_param()
@@ -45,15 +46,12 @@ class Reduction(FairClassifier):
             )
             return model
 
-        from fairbench.classifiers.reduction.oracle import QuickLogistic, reduce
+        from fairbench.classifiers.reduction.moments import reduce
 
         inputs = Inputs(train, standardize=self.standardize)
         distinct, weight = _merge_duplicates(train)
         x, y = inputs(distinct.x), distinct.y
-        quick = self.logistic_solver == "auto"
-        learner = (
-            QuickLogistic(x, weight, self.logistic_c) if quick else plain.estimator(x.shape[1])
-        )
+        learner = plain.estimator(x.shape[1])
         event = y if self.constraint == "equalized_odds" else np.zeros_like(y)
         mixture = reduce(learner, x, y, event, distinct.group, weight, self.reduction_slack)
 

@@ -203,6 +203,7 @@ class Network(TableClassifier):
     """Neural network with two hidden layers of 5, trained to convergence."""
 
     name = "nn"
+    version = 2
     differentiable: ClassVar[bool] = True
 
     standardize: bool = standardize_param()

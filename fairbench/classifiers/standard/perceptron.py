@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -12,8 +11,8 @@ from fairbench.core.data import Array
 
 _MOST_LBFGS_ROWS = 5000
 _GRADIENT_TOLERANCE = 5e-4  # far below the gradient's sampling error at that many rows
-_BATCHES = 50
-_LARGEST_BATCH = 2048
+_BATCHES = 8  # few and large, since most of a small batch's time is overhead
+_SMALLEST_BATCH, _LARGEST_BATCH = 32, 2048
 # Rates, each with its patience in epochs. The second settles the noise that the first leaves.
 _PHASES = ((0.01, 10), (0.002, 3))
 
@@ -23,10 +22,9 @@ def train_network(
     activation: str, solver: str, penalty: float, max_iter: int, seed: int,
 ) -> list[tuple[Array, Array]]:  # fmt: skip
     """Each layer's weights and bias. The last gives logits for the classes in `y`; one for two."""
+    network = MLPClassifier(hidden, activation, max_iter=max_iter, random_state=seed)
     if solver == "lbfgs" or (solver == "auto" and len(y) <= _MOST_LBFGS_ROWS):
-        network = MLPClassifier(
-            hidden, activation, solver="lbfgs", alpha=penalty, max_iter=max_iter, random_state=seed
-        )
+        network.set_params(solver="lbfgs", alpha=penalty)
         if solver == "auto":
             network.set_params(tol=_GRADIENT_TOLERANCE)
         # A line search that ends on a kink of ReLU has converged, though scikit-learn warns.
@@ -34,17 +32,9 @@ def train_network(
             network.fit(x, y, weight)
         if network.n_iter_ >= max_iter:
             warnings.warn("L-BFGS reached max_iter.", ConvergenceWarning, stacklevel=1)
-        return list(zip(network.coefs_, network.intercepts_, strict=True))
-
-    from fairbench.classifiers.standard.adam import AdamNetwork
-
-    classes = np.unique(y)
-    target = (y[:, None] == (classes[1:] if len(classes) == 2 else classes)).astype(float)
-    batch = min(max(len(y) // _BATCHES, 32), _LARGEST_BATCH, len(y))
-    adam = AdamNetwork(
-        x, target, np.ones(len(y)) if weight is None else weight.astype(float), hidden,
-        tanh=activation == "tanh", penalty=penalty * batch / len(y), batch=batch, seed=seed,
-    )  # fmt: skip
-    for rate, patience in _PHASES:
-        adam.train(rate, patience, max_iter)
-    return adam.layers()
+    else:
+        batch = min(max(len(y) // _BATCHES, _SMALLEST_BATCH), _LARGEST_BATCH, len(y))
+        network.set_params(alpha=penalty * batch / len(y), batch_size=batch, warm_start=True)
+        for rate, patience in _PHASES:
+            network.set_params(learning_rate_init=rate, n_iter_no_change=patience).fit(x, y, weight)
+    return list(zip(network.coefs_, network.intercepts_, strict=True))

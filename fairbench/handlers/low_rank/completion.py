@@ -72,8 +72,7 @@ def _complete(
         kept = shares(np.sqrt(squares.clip(min=0)), done)
         vectors = np.asfortranarray(vectors[:, len(vectors) - len(kept) :])
         scaled = vectors * kept
-        narrow = 2 * len(kept) < len(vectors)
-        smoothed = rows @ scaled @ vectors.T if narrow else rows @ (scaled @ vectors.T)
+        smoothed = np.linalg.multi_dot([rows, scaled, vectors.T])
         rows.ravel()[cells] = new = smoothed.ravel()[cells]
         if not len(cells) or np.linalg.norm(new - old) < tolerance * np.linalg.norm(old):
             break

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairbench.core.draws import Draw
-from fairbench.core.encoding import Encoder
-from fairbench.core.estimators import convergence_notes, standardize_param
+from fairbench.core.estimators import standardize_param
 from fairbench.core.parameters import param
 from fairbench.handlers.imputer import (
     Features,
@@ -16,16 +15,12 @@ from fairbench.handlers.imputer import (
     max_levels_param,
     typical,
 )
-from fairbench.handlers.mice.chain import LEAST_PENALTY, LinearChain
-
-# IterativeImputer cannot classify, and takes rows × columns³ steps a round. Past this, or with
-# categories, `LinearChain` solves the same equations.
-_MOST_STOCK_WORK = 2e7
+from fairbench.handlers.mice.chain import LinearChain
 
 
 @dataclass(frozen=True)
 class Mice(Imputer):
-    """scikit-learn's IterativeImputer over ridge regression; categories are classified."""
+    """Chained ridge regressions, as in IterativeImputer; categories are classified."""
 
     name = "mice"
 
@@ -40,28 +35,9 @@ class Mice(Imputer):
 
     def learn(self, train: Features, draw: Draw) -> Filler:
         encoder, notes = encode_frequent(train, self.max_levels, standardize=self.standardize)
-        if not encoder.levels and len(train.x) * encoder.width**3 <= _MOST_STOCK_WORK:
-            return self._stock(train, encoder)
-
         order = np.argsort(np.isnan(train.x).sum(axis=0), kind="stable")
         chain = LinearChain(encoder, typical(train), self.mice_penalty)
         completed = chain.fit(
             train.x, order if self.mice_order == "ascending" else order[::-1], self.mice_rounds
         )
         return Filler(lambda rows: chain.transform(rows.x), completed, notes)
-
-    def _stock(self, train: Features, encoder: Encoder) -> Filler:
-        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-        from sklearn.impute import IterativeImputer
-        from sklearn.linear_model import Ridge
-
-        imputer = IterativeImputer(
-            Ridge(max(self.mice_penalty, LEAST_PENALTY)),
-            max_iter=self.mice_rounds,
-            imputation_order=self.mice_order,
-        )
-        with convergence_notes(self.label):  # stopping after mice_rounds is the method, no fault
-            completed = encoder.decode(imputer.fit_transform(encoder.encode(train.x)))
-        return Filler(
-            lambda rows: encoder.decode(imputer.transform(encoder.encode(rows.x))), completed
-        )

@@ -1,7 +1,8 @@
 """Imputation by chained equations.
 
-On numbers this is scikit-learn's `IterativeImputer` over ridge regression. Every model is solved
-from one matrix of cross-products, so a step costs only as much as the rows that it changes.
+On numbers this is scikit-learn's `IterativeImputer` over ridge regression, which cannot classify
+and is cubic in the columns. Here every model is solved from one matrix of cross-products, so a step
+costs only as much as the rows that it changes.
 """
 
 import numpy as np
@@ -10,14 +11,14 @@ from fairbench.core.data import Array
 from fairbench.core.encoding import Encoder
 
 _TOLERANCE = 1e-3
-LEAST_PENALTY = 1e-6  # one-hot columns are collinear
+_LEAST_PENALTY = 1e-6  # one-hot columns are collinear
 
 
 class LinearChain:
     def __init__(self, encoder: Encoder, start: Array, penalty: float) -> None:
         self._encoder = encoder
         self._start = start
-        self._penalty = max(penalty, LEAST_PENALTY)
+        self._penalty = max(penalty, _LEAST_PENALTY)
         self._center = encoder.encode(start[None])[0]  # keeps the cross-products precise
         for column in encoder.levels:
             self._center[encoder.blocks[column]] = 0
@@ -81,13 +82,13 @@ class LinearChain:
         scatter[:, unused] = 0
         np.einsum("ii->i", scatter)[:] += self._penalty
         if column not in self._encoder.levels:
-            weights = _solve_symmetric(scatter, shared)
+            weights = np.linalg.solve(scatter, shared)
             weights[-1] = means[block] - means @ weights
             return weights
         sizes = products[-1, block]
         offsets = shared / sizes  # each category's mean, from the overall mean
         scatter -= shared @ offsets.T
-        weights = count * _solve_symmetric(scatter, offsets)
+        weights = count * np.linalg.solve(scatter, offsets)
         weights[-1] = np.log(sizes) - (offsets * weights).sum(axis=0) / 2 - means @ weights
         return weights
 
@@ -96,11 +97,3 @@ class LinearChain:
         if column in self._encoder.levels:
             return np.eye(scores.shape[1])[scores.argmax(axis=1)]
         return scores
-
-
-def _solve_symmetric(matrix: Array, right: Array) -> Array:
-    """By Cholesky, unless rounding has left collinear columns just short of positive definite."""
-    from scipy.linalg.lapack import dposv
-
-    _, solved, failed = dposv(matrix.T, right, lower=True)
-    return np.linalg.solve(matrix, right) if failed else solved

@@ -8,8 +8,8 @@ takes 7 bytes however many classes there are, where scikit-learn's takes 64 and 
 import math
 
 import numpy as np
-from numba import njit
 
+from fairbench.core.compiled import compiled
 from fairbench.core.data import Array
 
 _BINS = 256
@@ -98,7 +98,7 @@ def _rank_categories(codes: Array, kind: Array, amount: Array) -> Array:
     return effects @ np.linalg.svd(effects * np.sqrt(counts), full_matrices=False)[2][0]
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _grow(
     bins: Array, kind: Array, amount: Array, copies: Array, kinds: int, candidates: int, seed: int,
     feature: Array, cut: Array, link: Array,
@@ -127,8 +127,8 @@ def _grow(
                 top = kind[row]
         best, n_left, tried = -1.0, 0, 0
         mixed = own_squares - squares / count > 1e-9
-        for drawn in range(width if mixed and count >= _SMALLEST_SPLIT else 0):
-            if tried == candidates:
+        for drawn in range(width):
+            if tried == candidates or not mixed or count < _SMALLEST_SPLIT:
                 break
             pick = drawn + int(np.random.random() * (width - drawn))
             column = features[pick]
@@ -197,7 +197,7 @@ def _grow(
     return used
 
 
-@njit(cache=True)
+@compiled()
 def _descend(bins: Array, feature: Array, cut: Array, link: Array, answers: Array) -> None:
     for row in range(len(bins)):
         node = 0

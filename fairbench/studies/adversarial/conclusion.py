@@ -17,12 +17,12 @@ from fairbench.core.wording import plus_minus, with_interval
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
 from fairbench.metrics.intervals import Contrast
+from fairbench.metrics.measure import put_estimate
 from fairbench.metrics.rates import Tally
 from fairbench.studies.adversarial.measures import (
     FEWEST_ROWS_IN_A_COMMON_CLASS,
     TELLING_DIFFERENCE,
     common_class_gap,
-    put_estimate,
 )
 from fairbench.studies.adversarial.models import Trained, bound_of, task_of, trained_models
 

@@ -10,6 +10,7 @@ from fairbench.core.data import Array
 from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
 from fairbench.metrics.intervals import Contrast
+from fairbench.metrics.measure import put_estimate
 from fairbench.metrics.rates import SIDES, Tally, mean_defined, ratio
 
 # A difference in accuracy between two attacks that is taken for more than chance.
@@ -43,13 +44,6 @@ def _one_sided(tally: Tally) -> bool:
     """With many classes a model can vary its answers, and still select everyone."""
     answers, labels = (min(v.mean(), 1 - v.mean()) for v in (tally.selected, tally.positive))
     return len(tally.schema.classes) > 2 and bool(answers < labels / 10)
-
-
-def put_estimate(found: Measures, name: str, contrast: Contrast, reason: str) -> None:
-    if (estimate := contrast.estimate()) is None:
-        found.undefined[name] = reason
-        return
-    found.metrics |= estimate.metrics(name)
 
 
 def common_class_gap(tally: Tally, repeats: Sequence[Predictions]) -> Contrast | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.stats import norm
 
 from fairbench.core.components import Component
 from fairbench.core.naming import short
@@ -49,7 +50,8 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     if generated := [task.dataset for task, _ in tasks if isinstance(task.dataset, Sfbd)]:
         figures["distributions"] = _distributions(generated)
     for number, (title, features) in enumerate(conclusion.details.get("diagnosis", {}).items()):
-        figures["predictive_power" + f"_{number + 1}" * (number > 0)] = _powers(title, features)
+        name = f"predictive_power_{number + 1}" if number else "predictive_power"
+        figures[name] = _powers(title, features)
     return figures
 
 
@@ -90,7 +92,7 @@ def _gap_figures(tasks: Sequence[tuple[Task, Record]]) -> Iterator[tuple[str, Fi
             for name, value in setting.items()
             if name in shown and name != along
         )
-        points = figures.setdefault(title + " (control)" * record.is_control, [])
+        points = figures.setdefault(f"{title} (control)" if record.is_control else title, [])
         points.append((setting[along], task, record))
         control = by_key.get(record.control_key or "")
         if along == "feature_noise" and control and control[0].dataset == task.dataset:
@@ -174,7 +176,7 @@ def _distributions(datasets: Sequence[Sfbd]) -> Figure:
             sd, means = dataset.deviations[column], dataset.means[group, :, column]
             xs = np.linspace(means.min() - 3.5 * sd, means.max() + 3.5 * sd, 300)
             for label, name in enumerate(dataset.schema.classes):
-                density = np.exp(-(((xs - means[label]) / sd) ** 2) / 2) / sd / np.sqrt(2 * np.pi)
+                density = norm.pdf(xs, means[label], sd)
                 axes.plot(xs, density, label=name, **look(1 - label) | {"marker": ""})
             axes.set_title(f"x{column + 1}, σ={sd:g}: {dataset.schema.groups[group]}", fontsize=10)
         row[0].set_ylabel("density")
@@ -197,7 +199,7 @@ def _powers(title: str, features: Sequence[Mapping[str, Any]]) -> Figure:
         axes.set_title(heading, fontsize=10)
         axes.set_xlabel("privileged − unprivileged (points)")
     grid[0, 0].set_yticks(range(len(shown)), [literal(each["feature"][:40]) for each in shown])
-    part = f", the {len(shown)} clearest of {len(features)}" * (len(shown) < len(features))
+    part = f", the {len(shown)} clearest of {len(features)}" if len(shown) < len(features) else ""
     figure.suptitle(
         literal(f"Predictive power of each feature alone on {title}{part}")
         + "\n95% intervals; a filled point is beyond noise, allowing for the number of features",

@@ -40,6 +40,9 @@ class Sweep:
         """Whom each model is fitted to."""
         return self.groups if self.per_group else {EVERYONE: "everyone"}
 
+    def titled(self, title: str) -> str:
+        return f"{title} ({self.setting})" if self.setting else title
+
     def values(self, metric: str) -> list[float]:
         return [record.metrics.get(metric, np.nan) for record in self.records]
 
@@ -96,20 +99,19 @@ def conclude(records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclus
             f"Along {sweep.size}: where training error first falls under ε, and test error peaks"
         )
         for prefix, group in {**sweep.fitted, **sweep.groups}.items():
-            facts = _facts(sweep, prefix, group)
-            found.details["curves"].append(facts)
-            found.tables.setdefault(title, []).append(_curve_row(sweep, prefix, facts))
-            found.metrics |= _metrics(sweep, prefix, facts, every)
+            landmarks = _landmarks(sweep, prefix, group)
+            found.details["curves"].append(landmarks)
+            found.tables.setdefault(title, []).append(_curve_row(sweep, prefix, landmarks))
+            found.metrics |= _metrics(sweep, prefix, landmarks, every)
     for sweep in every:
         title = "Effective model complexity: the most rows that a model fits"
-        title += f" ({sweep.setting})" * bool(sweep.setting)
-        _add_complexity(found.tables.setdefault(title, []), sweep)
+        _add_complexity(found.tables.setdefault(sweep.titled(title), []), sweep)
     if long:
         found.sentences += [_descents(found.details["curves"]), *_thresholds(long)]
     return found
 
 
-def _facts(sweep: Sweep, prefix: str, group: str) -> dict[str, Any]:
+def _landmarks(sweep: Sweep, prefix: str, group: str) -> dict[str, Any]:
     curve, sizes = sweep.curve(prefix), sweep.sizes
     return {
         "setting": sweep.setting,
@@ -124,7 +126,7 @@ def _facts(sweep: Sweep, prefix: str, group: str) -> dict[str, Any]:
     }
 
 
-def _curve_row(sweep: Sweep, prefix: str, facts: Mapping[str, Any]) -> dict[str, Any]:
+def _curve_row(sweep: Sweep, prefix: str, landmarks: Mapping[str, Any]) -> dict[str, Any]:
     at, sizes = sweep.curve(prefix).threshold, sweep.sizes
     threshold = "not reached"
     if at is not None:
@@ -133,23 +135,23 @@ def _curve_row(sweep: Sweep, prefix: str, facts: Mapping[str, Any]) -> dict[str,
         **({"setting": sweep.setting} if sweep.setting else {}),
         "model": "own" if sweep.per_group else "joint",
         "noise": sweep.noise,
-        "group": facts["group"] or "everyone",
-        "rows": facts["rows"],
+        "group": landmarks["group"] or "everyone",
+        "rows": landmarks["rows"],
         "threshold": threshold,
-        "peak": facts["peak"] or "none",
-        "double descent": "yes" if facts["double_descent"] else "not shown",
+        "peak": landmarks["peak"] or "none",
+        "double descent": "yes" if landmarks["double_descent"] else "not shown",
     }
 
 
 def _metrics(
-    sweep: Sweep, prefix: str, facts: Mapping[str, Any], every: Sequence[Sweep]
+    sweep: Sweep, prefix: str, landmarks: Mapping[str, Any], every: Sequence[Sweep]
 ) -> dict[str, float]:
     """Only for sweeps that a rate and a kind of model name fully; the details have all."""
     if len({each.setting for each in every}) > 1 or "," in sweep.noise:
         return {}
     start = f"{'per_group' if sweep.per_group else 'joint'}/noise_{sweep.noise}/{prefix}"
     names = ("threshold", "peak", "double_descent")
-    return {start + name: float(facts[name]) for name in names if facts[name] is not None}
+    return {start + name: float(landmarks[name]) for name in names if landmarks[name] is not None}
 
 
 def _add_complexity(table: list[dict[str, Any]], sweep: Sweep) -> None:
@@ -190,7 +192,7 @@ def _thresholds(long: Sequence[Sweep]) -> list[str]:
     for sweep in own:
         at = {group: sweep.curve(prefix).threshold for prefix, group in sweep.groups.items()}
         reached = {group: place for group, place in at.items() if place is not None}
-        where = f"At noise {sweep.noise}" + f" ({sweep.setting})" * bool(sweep.setting)
+        where = sweep.titled(f"At noise {sweep.noise}")
         if missing := [group for group in at if group not in reached]:
             said.append(f"{where} the threshold is not reached for {', '.join(missing)}.")
         elif max(reached.values()) - min(reached.values()) > 1:

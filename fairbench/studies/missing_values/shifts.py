@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
+from scipy.stats import rankdata
 
 from fairbench.core.data import Array
 from fairbench.core.draws import Draw
@@ -43,8 +44,8 @@ def _put_score_shifts(
     """Tables 4.1 and 4.5. Ranks ascend with the score, so a rank that rose is a better one."""
     pairs = list(zip(repeats, control, strict=True))
     changes = {
-        "probability": np.concatenate([own.score - other.score for own, other in pairs]),
-        "rank": np.concatenate([_ranks(own.score) - _ranks(other.score) for own, other in pairs]),
+        "probability": np.concatenate([a.score - b.score for a, b in pairs]),
+        "rank": np.concatenate([rankdata(a.score) - rankdata(b.score) for a, b in pairs]),
     }
     for (side, group), (positive, label) in product(enumerate(SIDES), enumerate(LABELS)):
         members = np.flatnonzero((tally.side == side) & (tally.positive == positive))
@@ -67,12 +68,6 @@ def _put_turnover(found: Measures, tally: Tally, now: Array, before: Array) -> N
             members = np.flatnonzero(inside)
             for move, values in (moves | {"selected": now} if part == group else moves).items():
                 _put_mean(found, f"top/{part}/{move}", tally, members, values[members])
-
-
-def _ranks(score: Array) -> Array:
-    """From 1, with ties sharing their mean rank."""
-    _, position, ties = np.unique(score, return_inverse=True, return_counts=True)
-    return (np.cumsum(ties) - (ties - 1) / 2)[position]
 
 
 def _put_mean(found: Measures, name: str, tally: Tally, members: Array, values: Array) -> None:

@@ -1,18 +1,17 @@
-"""Quick parts for fairlearn's `ExponentiatedGradient`.
+"""Parity constraints with row weights, for fairlearn's `ExponentiatedGradient`.
 
-Its own constraints spend most of a small fit in pandas and take no row weights. These are the
-same constraints as plain arrays, on distinct rows with a count each.
+Its own take no weights, and spend most of a small fit in pandas. These are the same constraints
+as plain arrays, on distinct rows with a count each.
 """
 
 from collections.abc import Callable
-from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from fairlearn.reductions import ClassificationMoment, ExponentiatedGradient
+from sklearn import clone
 
-from fairbench.classifiers.logistic_solver import log_loss, minimize, whitener, with_constant
 from fairbench.core.data import Array
 
 
@@ -88,49 +87,11 @@ class _Parity(_Weighted):
         return np.subtract(*lambda_vec.to_numpy(float).reshape(2, -1))
 
 
-class QuickLogistic:
-    """scikit-learn's logistic regression for one matrix, with a memory that its clones share.
-
-    The reduction asks for many nearby weightings, so each starts from the nearest one solved.
-    """
-
-    def __init__(self, x: Any, weight: Array, c: float) -> None:
-        self._x = with_constant(x)
-        self._penalty = np.r_[np.full(x.shape[1], 1 / c), 0]
-        self._whiten = whitener(self._x, weight, 1 / c)
-        self._sample = slice(None, None, len(weight) // 500 + 1)
-        self._solved: list[tuple[Array, Array]] = []
-
-    def __sklearn_clone__(self) -> Self:
-        return copy(self)
-
-    def fit(self, x: Any, y: Array, sample_weight: Array) -> Self:
-        y, sample_weight = np.asarray(y, float), np.asarray(sample_weight)
-
-        def objective(weights: Array) -> tuple[float, Array]:
-            loss, p = log_loss(self._x @ weights, y, sample_weight)
-            shrink = self._penalty * weights
-            return loss + shrink @ weights / 2, self._x.T @ (sample_weight * (p - y)) + shrink
-
-        sketch = (sample_weight * (2 * y - 1))[self._sample].copy()
-        origin = (sketch, np.zeros(len(self._penalty)))
-        _, start = min(self._solved, key=lambda old: np.abs(old[0] - sketch).sum(), default=origin)
-        self._weights = minimize(objective, start, self._whiten, 1e-5)
-        self._solved.append((sketch, self._weights))
-        return self
-
-    def decision_function(self, x: Any) -> Array:
-        return x @ self._weights[:-1] + self._weights[-1]
-
-    def predict(self, x: Any) -> Array:
-        return (self.decision_function(x) > 0).astype(float)
-
-
 def reduce(
     learner: Any, x: Any, y: Array, event: Array, group: Array, weight: Array, slack: float
 ) -> list[tuple[float, Any]]:
     """The fair mixture: each classifier with its chance of being the one that answers."""
-    unconstrained = copy(learner).fit(x, y, weight)
+    unconstrained = clone(learner).fit(x, y, weight)
     if group.min() == group.max():  # as for a group's own model: no rate can differ
         return [(1.0, unconstrained)]
     # fairlearn's own stopping rule, half the standard error of the error rate, but with weights.
