@@ -19,7 +19,7 @@ def unavailable(what):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["FAIRBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    for name in ("MLFLOW_TRACKING_URI", "FAIRBENCH_DATA"):
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_RUN_ID", "FAIRBENCH_DATA"):
         os.environ.pop(name, None)
 
 

@@ -10,6 +10,7 @@ import click
 
 from fairbench.cli import options
 from fairbench.core.errors import InputError
+from fairbench.core.files import write_files
 from fairbench.core.parameters import parameters_of
 from fairbench.core.wording import points
 from fairbench.datasets.own import OwnTable
@@ -31,7 +32,7 @@ def _audit(
         result = audit(file, **options.session_settings(values), **options.given(values))
     click.echo(result.json() if format == "json" else repr(result))
     if out:
-        Path(out).write_text(result.html(), encoding="utf-8")
+        write_files({Path(out): result.html()})
     click.echo(f"\nThe report is in {out}." if out else "\n--out writes the full report.", err=True)
     reasons = []
     if fail_above is not None:
@@ -50,9 +51,9 @@ def _audit(
 def _check_out(out: Path, file: Path) -> None:
     if out.suffix.casefold() not in (".html", ".htm") or out.resolve() == file.resolve():
         raise InputError(f"out must name an .html file, not {out}.")
-    writable = out.parent.is_dir() and os.access(out if out.exists() else out.parent, os.W_OK)
-    if out.is_dir() or not writable:
-        raise InputError(f"Cannot write {out}: its folder is missing or read-only.")
+    writable = os.path.isdir(out.parent) and os.access(out.parent, os.W_OK)
+    if not writable or out.is_dir() or (out.exists() and not os.access(out, os.W_OK)):
+        raise InputError(f"Cannot write {out}: it is read-only, or its folder is, or is missing.")
 
 
 def _unused_parameters() -> list[str]:

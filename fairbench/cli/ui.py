@@ -2,11 +2,13 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import click
 
-from fairbench.core.errors import InputError
+from fairbench.core.errors import InputError, RunError
 from fairbench.tracking import location
+from fairbench.tracking.store import Store
 
 
 @click.command("ui")
@@ -16,7 +18,10 @@ def command(port: int) -> None:
     uri = location.tracking_uri()
     if uri.startswith(("http://", "https://")):
         raise InputError(f"The store is a server with its own UI: {location.printable(uri)}")
-    location.require_existing(uri)
+    store = Store(uri, write=False)
+    store.client  # noqa: B018  (refuses a store that the server would migrate)
+    with suppress(RunError):  # a read-only store can still be shown
+        store.relink_artifacts()
     click.echo(f"Runs: http://127.0.0.1:{port}/#/experiments/0/runs")
     sys.stdout.flush()
     environment = os.environ | {

@@ -1,28 +1,48 @@
-"""Cache files that appear whole or not at all, in folders that stay within a limit."""
+"""Files that appear whole or not at all, and cache folders that stay within a limit."""
 
+import errno
 import os
-import tempfile
+import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fairbench.core.cache import cache_limit
+from fairbench.core.errors import InputError
 
-_PARTIAL = ".partial"
+PARTIAL = ".partial"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which then takes the place of `path` in one step."""
-    handle, name = tempfile.mkstemp(_PARTIAL, dir=path.parent)
-    os.close(handle)
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    partial.touch()
     try:
-        yield Path(name)
-        os.replace(name, path)
+        with suppress(OSError):  # there may be no such file yet
+            shutil.copymode(path, partial)
+        yield partial
+        os.replace(partial, path)
     finally:
-        Path(name).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
+
+
+def write_files(files: Mapping[Path, bytes | str]) -> None:
+    """Write what a user asked for. No file is replaced until all have been written."""
+    try:
+        with ExitStack() as renames:
+            for path, content in files.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if path.exists() and not os.access(path, os.W_OK):
+                    raise OSError(errno.EACCES, "it is read-only")
+                is_stream = path.exists() and not path.is_file()  # such as /dev/stdout
+                target = path if is_stream else renames.enter_context(replacing(path.resolve()))
+                target.write_bytes(content.encode() if isinstance(content, str) else content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def mark_used(path: Path) -> None:
@@ -36,7 +56,7 @@ def make_room(keep: Path) -> None:
     for path in keep.parent.iterdir():
         with suppress(OSError):  # another process may be tidying too
             status = path.stat()
-            if path.suffix != _PARTIAL:
+            if path.suffix != PARTIAL:
                 files.append((status.st_mtime, status.st_size, path))
             elif time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
                 path.unlink()

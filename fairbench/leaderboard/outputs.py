@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.files import PARTIAL, write_files
 from fairbench.leaderboard.question import is_open
 
 FORMATS = {
@@ -51,16 +52,11 @@ class Outputs:
         return cls(format_named(format), out, figure, bundle)
 
     def write(self, files: Mapping[Path, bytes | str]) -> None:
-        try:
-            if self.bundle:  # an earlier bundle's figures must not pass for this one's
-                for kind in FIGURE_FORMATS:
-                    for path in self.bundle.glob(f"figures/[0-9]*-*.{kind}"):
-                        path.unlink()
-            for path, content in files.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-        except OSError as error:
-            raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from error
+        write_files(files)
+        if self.bundle:  # an earlier bundle's figures must not pass for this one's
+            for kind in FIGURE_FORMATS:
+                for path in set(self.bundle.glob(f"figures/[0-9]*-*.{kind}")) - set(files):
+                    path.unlink()
 
 
 def _may_replace(folder: Path) -> bool:
@@ -68,4 +64,5 @@ def _may_replace(folder: Path) -> bool:
     readme = folder / "README.md"
     if readme.is_file():
         return readme.read_bytes().startswith(BUNDLE_TITLE.encode())
-    return folder.is_dir() and not any(folder.iterdir())
+    # A write that failed may have left empty folders, and one that was killed partial files.
+    return folder.is_dir() and all(p.is_dir() or p.suffix == PARTIAL for p in folder.rglob("*"))

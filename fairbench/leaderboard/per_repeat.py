@@ -41,7 +41,10 @@ def _rates(record: Record) -> list[dict[str, float]]:
     try:
         details = record.details()
     except Exception as error:  # each kind of artifact store has errors of its own
-        raise RunError(f"Cannot read the counts of run {record.run_id}: {error}") from error
+        raise RunError(
+            f"A bundle needs the artifacts of run {record.run_id}, which are missing or damaged. "
+            "Restore them, or run its study again (with --force, if they are damaged)."
+        ) from error
     repeats: list[dict[str, float]] = [{} for _ in range(record.params["repeats"])]
     for prefix in ("", "clean/"):
         groups: dict[int, list[Mapping[str, int]]] = {}

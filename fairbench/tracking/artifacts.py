@@ -1,9 +1,12 @@
 """A run's files."""
 
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from fairbench.tracking.faults import patiently
+from fairbench.tracking.location import local_folder, printable
 from fairbench.tracking.runs import Files
 
 
@@ -22,10 +25,16 @@ def write_artifacts(artifact_uri: str, store: str, files: Files) -> None:
         _repository(artifact_uri, store).log_artifacts(folder)
 
 
+def has_artifacts(artifact_uri: str, store: str, names: list[str]) -> bool:
+    if folder := local_folder(artifact_uri):  # spares importing MLflow
+        return all(os.path.isfile(folder / name) for name in names)
+    return {each.path for each in _repository(artifact_uri, store).list_artifacts()} >= set(names)
+
+
 def read_artifact(artifact_uri: str, store: str, name: str) -> bytes:
-    if Path(artifact_uri).is_absolute():  # spares importing MLflow
-        return Path(artifact_uri, name).read_bytes()
-    return read_artifacts(artifact_uri, store, name)[name]
+    if folder := local_folder(artifact_uri):
+        return patiently(printable(store), (folder / name).read_bytes)
+    return patiently(printable(store), lambda: read_artifacts(artifact_uri, store, name)[name])
 
 
 def read_artifacts(artifact_uri: str, store: str, under: str = "") -> dict[str, bytes]:

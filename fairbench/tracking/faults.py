@@ -1,6 +1,7 @@
 """Turning the store's faults into one-line errors, and outlasting a server's absence."""
 
 import logging
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,10 @@ from fairbench.core.interrupts import uninterrupted
 from fairbench.tracking.location import without_passwords
 
 _RETRY_SECONDS = 2
+# A proxy whose server is away, as urllib3, MLflow and requests word it; and a busy SQLite file.
+_PASSING = re.compile(
+    r"too many 50[234] error|error code 50[234] |^50[234] Server Error|database is locked"
+)
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 # MLflow logs a traceback for a database fault that it also raises.
@@ -42,9 +47,7 @@ def _got_no_answer(error: BaseException) -> bool:
     from requests.exceptions import ChunkedEncodingError, ConnectionError, Timeout
 
     silences = (ConnectionError, Timeout, ChunkedEncodingError)
-    return any(
-        isinstance(each, silences) or "database is locked" in str(each) for each in _causes(error)
-    )
+    return any(isinstance(each, silences) or _PASSING.search(str(each)) for each in _causes(error))
 
 
 @contextmanager

@@ -1,8 +1,7 @@
-"""The parent run of a command: the one that `mlflow run` made, or a new one."""
+"""The parent run of a command: the one that `mlflow run` made for it, or a new one."""
 
 import json
 import logging
-import os
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,6 +14,7 @@ from fairbench.core.draws import digest
 from fairbench.core.errors import RunError
 from fairbench.tracking.artifacts import read_artifact, read_artifacts
 from fairbench.tracking.format import params_as_text, tag
+from fairbench.tracking.launcher import is_launched_for_us
 from fairbench.tracking.runs import Files, Query, StoredRun
 from fairbench.tracking.store import Store
 
@@ -71,10 +71,12 @@ class ParentRun:
                 self._earlier = run
             elif run.status == "RUNNING" and run.tags[tag("machine")] == _machine():
                 store.end(run, "KILLED")
-        if run_id := os.environ.get("MLFLOW_RUN_ID"):
-            run = store.get(run_id)
-            if tag("kind") not in run.tags:
-                self._launched = run
+        if store.enclosing_run:
+            run = store.get(store.enclosing_run.info.run_id)  # an earlier study may have taken it
+            if not is_launched_for_us(run.tags):
+                self._tags["mlflow.parentRunId"] = run.id
+            elif tag("kind") not in run.tags:
+                self._launched = store.claim(run)
 
     @property
     def run(self) -> StoredRun:
@@ -114,7 +116,7 @@ class ParentRun:
             return None
         store, source = self._store, self._earlier.artifact_uri
         try:
-            content = json.loads(store.call(read_artifact, source, store.uri, name))
+            content = json.loads(read_artifact(source, store.uri, name))
             files = store.call(read_artifacts, source, store.uri) if self._launched else None
         except (RunError, KeyError, ValueError):  # lost or corrupt: the caller makes it again
             return None

@@ -9,6 +9,7 @@ import json
 import math
 import sqlite3
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,21 @@ class SqliteRuns:
             return False
         revisions = self._rows("SELECT version_num FROM alembic_version")
         return any(revision in _TESTED_REVISIONS for (revision,) in revisions)
+
+    def artifact_uris(self, tag: str) -> list[Any]:
+        """The id and artifact URI of each run that has this tag."""
+        tagged = "SELECT run_uuid FROM tags WHERE key = ?"
+        return self._rows(
+            f"SELECT run_uuid, artifact_uri FROM runs WHERE run_uuid IN ({tagged})", tag
+        )
+
+    def set_artifact_uris(self, by_run: Mapping[str, str]) -> None:
+        """MLflow's client cannot change one. Every revision has these columns."""
+        with self._database as database:
+            database.executemany(
+                "UPDATE runs SET artifact_uri = ? WHERE run_uuid = ?",
+                [(uri, run_id) for run_id, uri in by_run.items()],
+            )
 
     def find(self, query: Query) -> list[Any]:
         """Oldest first, each as the arguments of `read`."""

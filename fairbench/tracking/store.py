@@ -4,10 +4,12 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from fairbench.core.errors import RunError
 from fairbench.core.results import Record
 from fairbench.tracking import format, location
 from fairbench.tracking.artifacts import write_artifacts
@@ -15,6 +17,7 @@ from fairbench.tracking.faults import before_any_work, patiently
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
 from fairbench.tracking.runs import Files, Query, Step, StoredRun
+from fairbench.tracking.schema import require_current_schema
 from fairbench.tracking.sqlite import SqliteRuns
 
 _PAGE = 500
@@ -46,11 +49,13 @@ class Store:
                 location.create_if_absent(self.uri)
             location.require_existing(self.uri)
             location.check_reachable(self.uri, write=write)
-            path = location.database_file(self.uri)
-            sqlite = SqliteRuns(path) if path else None
-            self._sqlite = sqlite if sqlite and sqlite.has_tested_schema() else None
-            if self._sqlite is None:
+            self._file = location.database_file(self.uri)
+            self._sqlite = SqliteRuns(self._file) if self._file else None
+            self.searches_lists = bool(self._sqlite and self._sqlite.has_tested_schema())
+            if not self.searches_lists:
                 self.client  # noqa: B018  (connects, and makes the tables)
+            if write:
+                self.relink_artifacts()
 
     def opening(self) -> AbstractContextManager[None]:
         return before_any_work(self.name, write=self._write)
@@ -63,28 +68,59 @@ class Store:
         with self.opening():
             from mlflow import MlflowClient
 
+            require_current_schema(self.uri)
             return MlflowClient(self.uri)
+
+    @cached_property
+    def enclosing_run(self) -> Any:
+        """The run that `MLFLOW_RUN_ID` names, if this store has it."""
+        if run_id := os.environ.get("MLFLOW_RUN_ID"):
+            with suppress(RunError):
+                return self.call(self.client.get_run, run_id)
+        return None
 
     @cached_property
     def _experiment(self) -> Any:
         """Where new runs go."""
         client, name = self.client, os.environ.get("MLFLOW_EXPERIMENT_NAME")
         if (given := os.environ.get("MLFLOW_EXPERIMENT_ID")) or not name:
-            return client.get_experiment(given or "0")
+            usual = self.enclosing_run.info.experiment_id if self.enclosing_run else "0"
+            return client.get_experiment(given or usual)
         return client.get_experiment_by_name(name) or client.get_experiment(
             client.create_experiment(name)
         )
 
-    @property
-    def searches_lists(self) -> bool:
-        return self._sqlite is not None
+    def _current_uri(self, artifact_uri: str, *, new: bool = False) -> str:
+        """Where a run's artifacts are, though the store may have been moved or copied."""
+        folder = self._file and location.folder_beside(self._file, artifact_uri)
+        return location.folder_uri(folder) if folder and (new or folder.exists()) else artifact_uri
+
+    def relink_artifacts(self) -> None:
+        """Tell MLflow where the artifacts of fairbench's runs are now. No other run changes."""
+        if sqlite := self._sqlite:
+            runs = self.call(sqlite.artifact_uris, tag("kind"))
+            moved = {
+                run: current for run, uri in runs if (current := self._current_uri(uri)) != uri
+            }
+            self.call(sqlite.set_artifact_uris, moved)
+
+    def claim(self, run: StoredRun) -> StoredRun:
+        """Make a new run's artifacts go beside this database, and not beside its original."""
+        uri = self._current_uri(run.artifact_uri, new=True)
+        if self._sqlite and uri != run.artifact_uri:
+            self.call(self._sqlite.set_artifact_uris, {run.id: uri})
+        return replace(run, artifact_uri=uri)
 
     def get(self, run_id: str) -> StoredRun:
         return _plain(self.call(self.client.get_run, run_id))
 
     def search(self, query: Query) -> Iterator[StoredRun]:
         """In every experiment, oldest first, so that new runs do not shift the pages."""
-        if sqlite := self._sqlite:
+        for run in self._search(query):
+            yield replace(run, artifact_uri=self._current_uri(run.artifact_uri))
+
+    def _search(self, query: Query) -> Iterator[StoredRun]:
+        if self.searches_lists and (sqlite := self._sqlite):
             return (self.call(sqlite.read, *found) for found in self.call(sqlite.find, query))
         conditions = [f"tags.{name} = '{value}'" for name, value in query.tags.items()]
         conditions += [f"params.{name} = '{value}'" for name, value in query.params.items()]
@@ -136,7 +172,7 @@ class Store:
                 self.client.create_run(experiment, moment, all_tags, name[:_LONGEST_NAME])
             )
 
-        return self.call(create)
+        return self.claim(self.call(create))
 
     def stamp(self) -> dict[str, str]:
         stamps = {"format": str(format.FORMAT), **provenance()}

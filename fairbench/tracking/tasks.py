@@ -15,9 +15,10 @@ from fairbench.core.cache import cache_folder
 from fairbench.core.draws import digest
 from fairbench.core.results import Record
 from fairbench.tracking import format
+from fairbench.tracking.artifacts import has_artifacts
 from fairbench.tracking.format import tag
 from fairbench.tracking.provenance import provenance
-from fairbench.tracking.runs import Query
+from fairbench.tracking.runs import Query, StoredRun
 from fairbench.tracking.store import Store, now
 
 if TYPE_CHECKING:
@@ -70,12 +71,19 @@ class TaskRuns:
                 continue
             if run.status == "RUNNING":
                 self._unfinished.setdefault(planned.key, []).append(run.id)
-            elif run.status == "FINISHED" and (
-                format.has_predictions(run) or not self._keeps_rows(planned)
-            ):
+            elif run.status == "FINISHED" and self._is_whole(run, planned):
                 stored = format.record_of(run, self._store.uri)
                 params = planned.record("cached").params
                 self.found[planned.key] = replace(stored, params=params, task=planned.task)
+
+    def _is_whole(self, run: StoredRun, planned: Planned) -> bool:
+        """Conclusions and figures read the artifacts, which may have been deleted."""
+        names = [format.DETAILS]
+        if format.has_predictions(run):
+            names.append(format.PREDICTIONS)
+        elif self._keeps_rows(planned):
+            return False
+        return self._store.call(has_artifacts, run.artifact_uri, self._store.uri, names)
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from commands import invoke
+from commands import ROOT, invoke
 from mlflow import MlflowClient
 
 import fairbench
@@ -163,7 +163,8 @@ def test_a_suite_plans_exactly_the_tasks_that_were_ranked(run, tmp_path, study, 
 def test_under_mlflow_run_the_output_goes_to_that_run(store, monkeypatch):
     fairbench.run("missing_values", handler="mean", classifier="nb", repeats=2, jobs=1)
     client = MlflowClient(store)
-    run_id = client.create_run("0").info.run_id
+    shutil.copy(ROOT / "MLproject", ".")
+    run_id = client.create_run("0", tags={"mlflow.project.entryPoint": "leaderboard"}).info.run_id
     monkeypatch.setenv("MLFLOW_RUN_ID", run_id)
     printed = invoke("leaderboard", "--study", "all", "--by", "auto", "--format", "latex").stdout
     assert Path(client.download_artifacts(run_id, "leaderboard.tex", ".")).read_text() == printed

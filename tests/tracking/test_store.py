@@ -1,6 +1,4 @@
 import json
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -141,10 +139,6 @@ def test_a_store_written_by_each_format_opens_whole(archive, tmp_path, monkeypat
 
     with tarfile.open(archive) as packed:
         packed.extractall(tmp_path, filter="data")
-    with closing(sqlite3.connect(tmp_path / "mlflow.db")) as database, database:
-        database.execute(
-            "UPDATE runs SET artifact_uri = replace(artifact_uri, '/store', ?)", [str(tmp_path)]
-        )
     monkeypatch.chdir(tmp_path)
     records = Store(write=False).records()
     assert numbers(records) == numbers(json.loads(Path("printed.json").read_text()))
