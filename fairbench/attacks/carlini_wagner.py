@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CarliniWagner(Evasion):
-    """Carlini and Wagner's search for the nearest mistake in L2. It has no bound."""
+    """Carlini and Wagner's search for the smallest perturbation in L2. It has no bound."""
 
     name = "cw"
 
@@ -33,10 +33,10 @@ class CarliniWagner(Evasion):
     )  # fmt: skip
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.networks.carlini_wagner import carlini_wagner, tighten
+        from fairbench.networks.carlini_wagner import bisect_to_boundary, carlini_wagner
 
         found = carlini_wagner(
             victim, x, y, self.steps, self.cw_rounds, self.cw_constant, self.cw_rate,
             tanh=self.cw_box == "tanh",
         )  # fmt: skip
-        return tighten(victim, x, y, found)
+        return bisect_to_boundary(victim, x, y, found)

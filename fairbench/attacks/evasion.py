@@ -34,11 +34,11 @@ def steps_param() -> Any:
 class Evasion(Attack):
     @property
     def bound(self) -> float | None:
-        """How far any one value may move. An attack without one seeks the nearest mistake."""
+        """How far any one value may move. None for a minimum-norm attack."""
         return getattr(self, "eps", None)
 
     @property
-    def stops_at_a_mistake(self) -> bool:
+    def stops_at_boundary(self) -> bool:
         return True
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
@@ -55,7 +55,7 @@ class Evasion(Attack):
         columns = data.rows.schema.columns
         if columns and all(column.categorical for column in columns):
             return f"{self.label} moves numeric features, and {task.dataset.label} has none."
-        if task.design.budget is not None and self.stops_at_a_mistake:
+        if task.design.budget is not None and self.stops_at_boundary:
             return (
                 f"{self.label} stops at the model's own boundary, which a budget moves. "
                 "Use fgsm, or bim or pgd with stop_early=false."

@@ -24,13 +24,13 @@ class Fgsm(Evasion):
     eps: float = eps_param()
 
     @property
-    def stops_at_a_mistake(self) -> bool:
+    def stops_at_boundary(self) -> bool:
         return False
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.networks.sign_steps import one_step
+        from fairbench.networks.sign_steps import fgsm
 
-        return one_step(victim, x, y, self.eps)
+        return fgsm(victim, x, y, self.eps)
 
 
 @dataclass(frozen=True)
@@ -48,15 +48,15 @@ class Bim(Evasion):
     )
 
     @property
-    def stops_at_a_mistake(self) -> bool:
+    def stops_at_boundary(self) -> bool:
         return self.stop_early
 
     def perturb(self, victim: Victim, x: Tensor, y: Tensor) -> Tensor:
-        from fairbench.networks.sign_steps import climb, first_mistake
+        from fairbench.networks.sign_steps import pgd, pgd_early_stop
 
         size = step_size(self.eps, self.steps) if self.step_size is None else self.step_size
-        start = victim.random_near(x, self.eps) if self.random_start else x
-        search = first_mistake if self.stop_early else climb
+        start = victim.random_start(x, self.eps) if self.random_start else x
+        search = pgd_early_stop if self.stop_early else pgd
         return search(victim, x, y, start, self.eps, self.steps, size)
 
 

@@ -8,8 +8,7 @@ from fairbench.networks.carlini_wagner import carlini_wagner
 from fairbench.networks.devices import evaluating
 from fairbench.networks.models import Inputs
 from fairbench.networks.recipes import Recipe, step_size
-from fairbench.networks.sign_steps import climb
-from fairbench.networks.victim import Victim
+from fairbench.networks.sign_steps import pgd
 
 _TRADES_JITTER = 0.001  # the divergence has no gradient at the input itself
 
@@ -27,13 +26,13 @@ class Adversary:
     def __init__(self, network: nn.Module, recipe: Recipe, inputs: Inputs, sample: Tensor) -> None:
         self.recipe = recipe
         with evaluating(network):
-            self.victim = Victim(network, sample, inputs.bounds, inputs.movable)
+            self.victim = inputs.victim(network, sample)
 
     def __call__(self, x: Tensor, y: Tensor) -> Tensor:
         recipe, victim = self.recipe, self.victim
         start = x
         if recipe.attack == "pgd":
-            start = victim.random_near(x, recipe.eps)
+            start = victim.random_start(x, recipe.eps)
         elif recipe.attack == "trades":
             start = (x + _TRADES_JITTER * torch.randn_like(x)).clamp(*victim.ball(x, recipe.eps))
         with evaluating(victim.network):
@@ -41,14 +40,13 @@ class Adversary:
 
     def _search(self, x: Tensor, y: Tensor, start: Tensor) -> Tensor:
         recipe, victim = self.recipe, self.victim
-        victim.refresh()
         if recipe.attack == "cw":
             return carlini_wagner(victim, x, y, recipe.steps, 1, 1.0, 0.01, tanh=True)
         if recipe.attack == "fgsm":
-            return climb(victim, x, y, start, recipe.eps, 1, recipe.eps)
+            return pgd(victim, x, y, start, recipe.eps, 1, recipe.eps)
         path = (start, recipe.eps, recipe.steps, step_size(recipe.eps, recipe.steps))
         if recipe.attack != "trades":
-            return climb(victim, x, y, *path)
+            return pgd(victim, x, y, *path)
         with torch.no_grad():
             clean = victim.fast(x)
-        return climb(victim, x, clean, *path, divergence)
+        return pgd(victim, x, clean, *path, divergence)

@@ -108,7 +108,7 @@ def run_art(
     check_options(name, options)
     kind = find_attack(name)[1]
     found = x.clone()
-    live = victim.right_rows(x, y)
+    live = victim.correct_rows(x, y)
     if not len(live) or eps == 0:
         return found
     arguments = arguments_of(kind)

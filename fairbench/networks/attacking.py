@@ -19,7 +19,7 @@ from fairbench.networks.models import answers_from, as_torch, batch_rows
 from fairbench.networks.victim import Bounds, Victim
 
 Perturb = Callable[[Victim, Tensor, Tensor], Tensor]
-_SAMPLE = 2  # rows on which a victim checks its stand-in
+_SAMPLE = 2  # rows on which a network is tried first
 
 
 def attack_rows(
@@ -33,7 +33,7 @@ def attack_rows(
     victim = None
     with reproducible(), evaluating(network), seeded(draw.integer("attack"), inputs.device):
         for part, x in inputs.batches(rows):
-            victim = victim or Victim(network, x[:_SAMPLE], inputs.bounds, inputs.movable)
+            victim = victim or inputs.victim(network, x[:_SAMPLE])
             found = perturb(victim, x, y[part])
             logits.append(victim.exact(found))
             distances.append((found - x).flatten(1).norm(dim=1))
@@ -77,7 +77,9 @@ def attack_tensors(
         evaluating(network),
         nullcontext() if seed is None else seeded(seed, like.device),
     ):
-        victim = Victim(network, x[:_SAMPLE].to(like, copy=True), bounds)
+        sample = x[:_SAMPLE].to(like, copy=True)
+        victim = Victim(network, sample, bounds)
+        victim.try_mixed_precision(sample)
         if y.min() < 0 or y.max() >= victim.classes:
             raise InputError(
                 f"y must hold class numbers from 0 to {victim.classes - 1}, "

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from fairbench.networks.victim import Victim, others
+from fairbench.networks.victim import Victim, split_logits
 
 _GROWTH_OF_CONSTANT = 10
 _GROWTH_OF_RATE = 3
@@ -26,13 +26,13 @@ def carlini_wagner(
     *,
     tanh: bool,
 ) -> Tensor:
-    """The nearest mistake found for each row, or the row itself if none was.
+    """The closest adversarial example found for each row, or the row itself if none was.
 
-    Each round minimizes ‖δ‖² + c · max(margin, 0) with Adam. After a round without a mistake c and
-    the rate grow. After one with a mistake the search goes on from the best point, more finely.
+    Each round minimizes ‖δ‖² + c · max(margin, 0) with Adam. After a round without success c and
+    the rate grow. After a success the search goes on from the best point, more finely.
     """
     found = x.clone()
-    live = victim.right_rows(x, y)
+    live = victim.correct_rows(x, y)
     if not len(live):
         return found
     x, y = x[live], y[live]
@@ -42,19 +42,19 @@ def carlini_wagner(
     for _ in range(rounds):
         free = space.enter(best)
         mean, square = torch.zeros_like(x), torch.zeros_like(x)
-        erred = torch.zeros_like(y, dtype=torch.bool)
+        succeeded = torch.zeros_like(y, dtype=torch.bool)
         for step in range(1, steps + 2):
             free.requires_grad_()
             with torch.set_grad_enabled(step <= steps):
                 point = space.leave(free)
                 logits = victim.fast(point)
-                own, rest = others(logits, y)
+                own, rest = split_logits(logits, y)
                 distance = (point - x).square().flatten(1).sum(1)
                 losses = distance + constants * (own - rest.amax(1)).clamp(min=0)
             point, distance = point.detach(), distance.detach()
             closer = (distance < nearest).nonzero()[:, 0]
-            closer = closer[victim.mistaken(point[closer], y[closer], logits[closer])]
-            best[closer], nearest[closer], erred[closer] = point[closer], distance[closer], True
+            closer = closer[victim.misclassified(point[closer], y[closer], logits[closer])]
+            best[closer], nearest[closer], succeeded[closer] = point[closer], distance[closer], True
             if step <= steps:
                 gradient = victim.gradient(losses, free)
                 mean.lerp_(gradient, 0.1)
@@ -65,7 +65,7 @@ def carlini_wagner(
                 move = mean / (1 - 0.9**step) / ((spread / (1 - 0.999**step)).sqrt() + 1e-12)
                 free = space.project(free.detach() - _each(rates, x) * move)
         never = nearest.isinf()
-        constants = torch.where(erred, constants, constants * _GROWTH_OF_CONSTANT)
+        constants = torch.where(succeeded, constants, constants * _GROWTH_OF_CONSTANT)
         # A step of rate r moves a row by about r√d; refine in steps of a tenth of its distance.
         fine = (nearest / x[0].numel()).sqrt() / 10
         rates = torch.where(never, rates * _GROWTH_OF_RATE, torch.minimum(rates, fine))
@@ -97,8 +97,8 @@ class _Space:
 
 
 @torch.no_grad()
-def tighten(victim: Victim, x: Tensor, y: Tensor, found: Tensor) -> Tensor:
-    """Pull each mistake back along the straight line to its row, while it stays a mistake."""
+def bisect_to_boundary(victim: Victim, x: Tensor, y: Tensor, found: Tensor) -> Tensor:
+    """Bisect the line from each adversarial example to its row, for the decision boundary."""
     moved = (found != x).flatten(1).any(1).nonzero()[:, 0]
     if not len(moved):
         return found
@@ -107,7 +107,7 @@ def tighten(victim: Victim, x: Tensor, y: Tensor, found: Tensor) -> Tensor:
     for _ in range(_HALVINGS):
         middle = (near + far) / 2
         point = victim.clip(x + _each(middle, x) * reach)
-        wrong = victim.mistaken(point, y, victim.fast(point))
+        wrong = victim.misclassified(point, y, victim.fast(point))
         near, far = torch.where(wrong, near, middle), torch.where(wrong, middle, far)
     # A hair past the boundary, so that rounding in another batch cannot put the row right.
     past = victim.clip(x + _each(far * 1.001, x) * reach)

@@ -13,7 +13,7 @@ from torch import Tensor
 from fairbench.core.cache import cache_folder
 from fairbench.core.files import make_room, mark_used, replacing
 
-_FACTS, _CHECKSUM = "facts", "checksum"
+_HISTORY, _CHECKSUM = "facts", "checksum"
 
 
 def _checksum(tensors: Mapping[str, Tensor]) -> int:
@@ -32,7 +32,7 @@ class Checkpoint:
         make_room(self.path)
 
     def read(self) -> tuple[dict[str, Tensor], Any] | None:
-        """The tensors and the facts saved with them, or None if the file is absent or damaged."""
+        """The tensors and the training history, or None if the file is absent or damaged."""
         try:
             tensors = load(self.path.read_bytes())
             if tensors.pop(_CHECKSUM).item() != _checksum(tensors):
@@ -40,14 +40,15 @@ class Checkpoint:
         except (OSError, SafetensorError, KeyError):
             return None
         mark_used(self.path)
-        return tensors, json.loads(tensors.pop(_FACTS).numpy().tobytes())
+        return tensors, json.loads(tensors.pop(_HISTORY).numpy().tobytes())
 
-    def write(self, tensors: Mapping[str, Tensor], facts: Any) -> None:
+    def write(self, tensors: Mapping[str, Tensor], history: Any) -> None:
         layout = torch.contiguous_format
         plain = {
             k: v.detach().to("cpu", memory_format=layout, copy=True) for k, v in tensors.items()
         }
-        plain[_FACTS] = torch.frombuffer(bytearray(json.dumps(facts).encode()), dtype=torch.uint8)
+        text = bytearray(json.dumps(history).encode())
+        plain[_HISTORY] = torch.frombuffer(text, dtype=torch.uint8)
         plain[_CHECKSUM] = torch.tensor(_checksum(plain))
         with replacing(self.path) as partial:
             partial.write_bytes(save(plain))

@@ -48,7 +48,7 @@ def run_ensemble(
     found, flipped = x.clone(), dict.fromkeys(members, 0)
     boxed = _InUnitBox(victim, x, eps).eval()
     seed = int(torch.randint(2**31 - 1, ()))
-    live = victim.right_rows(x, y)
+    live = victim.correct_rows(x, y)
     for member in members:
         if not len(live) or eps == 0:
             break

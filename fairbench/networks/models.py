@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from fairbench.core.components import Answers, Model
 from fairbench.core.data import Array, Rows
 from fairbench.core.encoding import Encoder
-from fairbench.networks.devices import evaluating, reproducible
-from fairbench.networks.victim import PIXELS, Bounds, judge
+from fairbench.networks.devices import evaluating, gains_from_bfloat16, reproducible
+from fairbench.networks.victim import PIXELS, Bounds, Victim, predict_logits
 
 _VALUES_IN_A_BATCH = {"cpu": 2**20, "cuda": 2**24}
 _ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "identity": nn.Identity}
@@ -31,12 +31,16 @@ class Inputs:
     ) -> None:
         self.encoder, self.device, self.dtype = encoder, device, dtype
         self.bounds: Bounds = PIXELS if encoder is None else None
+        self.mixed_precision = encoder is None and gains_from_bfloat16(device)
         self.movable: Tensor | None = None
         if encoder is not None:
             self.numeric = [i for i in range(len(encoder.blocks)) if i not in encoder.levels]
             self.positions = [encoder.blocks[index].start for index in self.numeric]
             self.movable = torch.zeros(encoder.width, dtype=dtype, device=device)
             self.movable[self.positions] = 1
+
+    def victim(self, network: nn.Module, sample: Tensor) -> Victim:
+        return Victim(network, sample, self.bounds, self.movable, self.mixed_precision)
 
     def stored(self, x: Array) -> Tensor:
         """In its most compact form, on the CPU."""
@@ -63,7 +67,7 @@ class TorchModel(Model):
 
     def predict(self, rows: Rows) -> Answers:
         with reproducible(), evaluating(self.network):
-            logits = [judge(self.network, x) for _, x in self.inputs.batches(rows)]
+            logits = [predict_logits(self.network, x) for _, x in self.inputs.batches(rows)]
         return answers_from(torch.cat(logits), rows)
 
 

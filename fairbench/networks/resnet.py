@@ -9,11 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairbench.core.errors import InputError
-from fairbench.networks.convolutions import FEWEST_CHANNELS_FOR_A_STRIDE
 
 IMAGENET = "timm/resnet18.a1_in1k"
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _SMALLEST_SIDE_FOR_POOLING = 32
+# On a CPU, torch 2.14 corrupts memory in the backward pass of a strided 1×1 convolution with fewer
+# channels than a vector register holds, in channels-last layout. Skipping pixels first is the same.
+_FEWEST_CHANNELS_FOR_A_STRIDE = 16
 
 
 class Block(nn.Module):
@@ -24,17 +26,17 @@ class Block(nn.Module):
         self.conv2 = nn.Conv2d(wide, wide, 3, 1, 1, bias=False)
         self.bn2 = nn.BatchNorm2d(wide)
         self.downsample = None
-        self.thinning = stride if narrow < FEWEST_CHANNELS_FOR_A_STRIDE else 1
+        self.subsampling = stride if narrow < _FEWEST_CHANNELS_FOR_A_STRIDE else 1
         if stride > 1:
             self.downsample = nn.Sequential(
-                nn.Conv2d(narrow, wide, 1, stride // self.thinning, bias=False),
+                nn.Conv2d(narrow, wide, 1, stride // self.subsampling, bias=False),
                 nn.BatchNorm2d(wide),
             )
 
     def forward(self, x: Tensor) -> Tensor:
         change = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        if self.thinning > 1:
-            x = x[:, :, :: self.thinning, :: self.thinning]
+        if self.subsampling > 1:
+            x = x[:, :, :: self.subsampling, :: self.subsampling]
         return (change + (x if self.downsample is None else self.downsample(x))).relu_()
 
 

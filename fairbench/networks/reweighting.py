@@ -29,6 +29,6 @@ class GroupWeights:
         if self.scheme == "dro":
             # Against the batch's mean, so that a group which is absent neither gains nor loses.
             excess = means - (base * losses).sum() / base.sum()
-            self.tilt += DRO_STEP * excess * (mass > 0)
+            self.tilt += DRO_STEP * excess.where(mass > 0, 0)
         tilt = {"linear": means.clamp(min=1e-30).log(), "exp": means}.get(self.scheme, self.tilt)
         return (self.strength * (member * tilt).sum(1) + base.log()).softmax(0)

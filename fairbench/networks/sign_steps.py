@@ -6,7 +6,7 @@ from torch import Tensor
 from fairbench.networks.victim import Loss, Victim, log_odds_of_error
 
 
-def climb(
+def pgd(
     victim: Victim,
     x: Tensor,
     target: Tensor,
@@ -20,29 +20,29 @@ def climb(
     low, high = victim.ball(x, eps)
     point = start
     for _ in range(steps):
-        _, gradient = victim.slope(point, target, loss)
+        _, gradient = victim.logits_and_gradient(point, target, loss)
         point = point.add(gradient.sign(), alpha=size).clamp(low, high)
     return point
 
 
-def one_step(victim: Victim, x: Tensor, y: Tensor, eps: float) -> Tensor:
-    """FGSM. A step that would put a mistake right is not taken: no attacker would take it."""
-    logits, gradient = victim.slope(x, y, log_odds_of_error)
+def fgsm(victim: Victim, x: Tensor, y: Tensor, eps: float) -> Tensor:
+    """FGSM. A step that would correct an error is not taken: no attacker would take it."""
+    logits, gradient = victim.logits_and_gradient(x, y, log_odds_of_error)
     found = x.add(gradient.sign(), alpha=eps).clamp(*victim.ball(x, eps))
-    wrong = (victim.exact(x) if victim.reduced else logits).argmax(1).ne(y).nonzero()[:, 0]
+    wrong = (victim.exact(x) if victim.mixed_precision else logits).argmax(1).ne(y).nonzero()[:, 0]
     if len(wrong):
-        mended = wrong[victim.exact(found[wrong]).argmax(1) == y[wrong]]
-        found[mended] = x[mended]
+        corrected = wrong[victim.exact(found[wrong]).argmax(1) == y[wrong]]
+        found[corrected] = x[corrected]
     return found
 
 
-def first_mistake(
+def pgd_early_stop(
     victim: Victim, x: Tensor, y: Tensor, start: Tensor, eps: float, steps: int, size: float
 ) -> Tensor:
-    """The path of `climb`, which each row leaves once it is wrong: cheaper, and no weaker."""
+    """The path of `pgd`, which each row leaves once it is wrong: cheaper, and no weaker."""
     found = x.clone()
     with torch.no_grad():
-        clean = victim.exact(x) if victim.reduced else victim.fast(x)
+        clean = victim.exact(x) if victim.mixed_precision else victim.fast(x)
     live = clean.argmax(1).eq(y).nonzero()[:, 0]
     point, y, low, high = (part[live] for part in (start, y, *victim.ball(x, eps)))
     for _ in range(steps):
@@ -52,7 +52,7 @@ def first_mistake(
         with torch.enable_grad():
             logits = victim.fast(point)
             losses = log_odds_of_error(logits, y)
-        wrong = victim.mistaken(point.detach(), y, logits)
+        wrong = victim.misclassified(point.detach(), y, logits)
         stays = (~wrong).nonzero()[:, 0]
         moved = point.detach()
         if len(stays):

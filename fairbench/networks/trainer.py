@@ -11,7 +11,7 @@ from fairbench.core.data import Rows
 from fairbench.core.draws import Draw
 from fairbench.core.naming import metric_names
 from fairbench.networks.adversary import Adversary, divergence
-from fairbench.networks.devices import bfloat16, gains_from_bfloat16, seeded
+from fairbench.networks.devices import bfloat16, seeded
 from fairbench.networks.models import Inputs
 from fairbench.networks.recipes import Recipe, Schedule
 from fairbench.networks.reweighting import GroupWeights
@@ -35,7 +35,6 @@ class Trainer:
         self.schema = rows.schema
         self.epochs = schedule.epochs + (recipe.extra_epochs if recipe else 0)
         self.device = device = inputs.device
-        self.reduced = rows.is_images and gains_from_bfloat16(device)
         self.x = inputs.stored(rows.x)
         if self.x.nbytes <= _MOST_BYTES_KEPT_ON_A_GPU:
             self.x = self.x.to(device)
@@ -84,7 +83,7 @@ class Trainer:
         self.optimizer.param_groups[0]["lr"] = self.schedule.learning_rate * share
 
     def _logits(self, x: Tensor) -> Tensor:
-        with bfloat16(self.device, self.reduced):
+        with bfloat16(self.device, self.inputs.mixed_precision):
             return as_logits(self.network(x), len(x)).float()
 
     def objective(

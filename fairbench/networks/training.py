@@ -15,7 +15,7 @@ from fairbench.networks.devices import evaluating, pick_device, reproducible, se
 from fairbench.networks.models import Inputs, TorchModel
 from fairbench.networks.recipes import Recipe, Schedule
 from fairbench.networks.trainer import Trainer
-from fairbench.networks.victim import judge
+from fairbench.networks.victim import predict_logits
 
 Build = Callable[[tuple[int, ...], int], nn.Module]
 _NETWORK, _TRAINER = "network/", "trainer/"
@@ -38,10 +38,10 @@ def train_model(
         model = TorchModel(network, inputs, history)
         # Devices round differently, so one never carries on another's training.
         checkpoint = Checkpoint(digest(context.key, inputs.device.type)) if context.key else None
-        saved, facts = (checkpoint and checkpoint.read()) or ({}, [])
+        saved, saved_history = (checkpoint and checkpoint.read()) or ({}, [])
         if saved:
             network.load_state_dict(_part(saved, _NETWORK))
-            history += facts
+            history += saved_history
         if not saved or _part(saved, _TRAINER):
             trainer = Trainer(network, inputs, rows, schedule, recipe)
             if saved:
@@ -85,7 +85,7 @@ def _fresh_network(build: Build, inputs: Inputs, rows: Rows) -> nn.Module:
     network = build(shape, classes).to("cpu", torch.float32)
     try:
         with evaluating(network):
-            outputs = judge(network, sample).shape[1]
+            outputs = predict_logits(network, sample).shape[1]
     except RuntimeError as error:
         what = "images" if rows.is_images else "encoded rows"
         cause = str(error).splitlines()[0]

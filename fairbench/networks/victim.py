@@ -1,14 +1,13 @@
-"""A network as an attack sees it: quick to differentiate, and judged in full precision."""
+"""A network as an attack sees it: searched in mixed precision, and scored in full precision."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 from torch import Tensor, nn
 
 from fairbench.core.errors import InputError
-from fairbench.networks.convolutions import FoldedConv
 from fairbench.networks.devices import bfloat16, gains_from_bfloat16, true_float32
-from fairbench.networks.folding import fold
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # of logits and targets, for each row
 Bounds = tuple[float, float] | None
@@ -32,15 +31,15 @@ def call(network: nn.Module, x: Tensor) -> Tensor:
     return as_logits(network(x), len(x))[:count]
 
 
-def judge(network: nn.Module, x: Tensor) -> Tensor:
+def predict_logits(network: nn.Module, x: Tensor) -> Tensor:
     with torch.no_grad(), true_float32():
         return call(network, x)
 
 
-def others(logits: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row's own logit, and the logits with that one struck out."""
+def split_logits(logits: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's own logit, and the logits with that one masked."""
     own = torch.arange(logits.shape[1], device=y.device) == y[:, None]
-    return (logits * own).sum(1), logits.masked_fill(own, -torch.inf)
+    return logits.where(own, 0).sum(1), logits.masked_fill(own, -torch.inf)
 
 
 def log_odds_of_error(logits: Tensor, y: Tensor) -> Tensor:
@@ -48,7 +47,7 @@ def log_odds_of_error(logits: Tensor, y: Tensor) -> Tensor:
 
     Cross-entropy's gradient rounds to zero for a confident model, which would pass as robust.
     """
-    own, rest = others(logits, y)
+    own, rest = split_logits(logits, y)
     return rest.logsumexp(1) - own
 
 
@@ -56,56 +55,45 @@ class Victim:
     """Use it only while `network` is in evaluation mode. It changes nothing in the network."""
 
     def __init__(
-        self, network: nn.Module, sample: Tensor, bounds: Bounds, movable: Tensor | None = None
+        self,
+        network: nn.Module,
+        sample: Tensor,
+        bounds: Bounds,
+        movable: Tensor | None = None,
+        mixed_precision: bool = False,
     ) -> None:
         self.network = network
         self.bounds = bounds
         self.movable = movable  # 1 for each input that may change, else 0; None frees them all
+        self.mixed_precision = mixed_precision
         self.device = sample.device
-        self.reduced = False
-        self.stand_in = network
-        reference = self.exact(sample)
-        self.classes = reference.shape[1]
-        if sample.ndim == 4 and sample.dtype == torch.float32:
-            self._try_folding(sample, reference)
+        self.classes = self.exact(sample).shape[1]
 
-    def _try_folding(self, sample: Tensor, reference: Tensor) -> None:
-        self.reduced = gains_from_bfloat16(self.device)
-        tolerance = (0.1 if self.reduced else 1e-3) * (1 + reference.abs().max())
-        try:
-            folded = fold(self.network, torch.bfloat16 if self.reduced else torch.float32)
-            if folded is not None:
-                self.stand_in = folded
-                with torch.no_grad():
-                    if (self.fast(sample) - reference).abs().max() <= tolerance:
-                        return
-        except Exception:  # a network that cannot be traced or rearranged is attacked as it is
-            pass
-        self.stand_in, self.reduced = self.network, False
-
-    def refresh(self) -> None:
-        """Catch up with a network that has been trained further."""
-        for layer in self.stand_in.children():
-            if isinstance(layer, FoldedConv):
-                layer.refresh()
+    def try_mixed_precision(self, sample: Tensor) -> None:
+        """For a network that we did not train: use bfloat16 if its logits stay much the same."""
+        if sample.ndim == 4 and sample.dtype == torch.float32 and gains_from_bfloat16(self.device):
+            reference = self.exact(sample)
+            with suppress(RuntimeError, TypeError), bfloat16(self.device, True):
+                error = (self.exact(sample) - reference).abs().max()
+                self.mixed_precision = bool(error <= 0.1 * (1 + reference.abs().max()))
 
     def exact(self, x: Tensor) -> Tensor:
-        return judge(self.network, x)
+        return predict_logits(self.network, x)
 
-    def right_rows(self, x: Tensor, y: Tensor) -> Tensor:
+    def correct_rows(self, x: Tensor, y: Tensor) -> Tensor:
         """The positions of the rows that the network gets right."""
         return self.exact(x).argmax(1).eq(y).nonzero()[:, 0]
 
     def full(self, x: Tensor) -> Tensor:
         """Logits with gradients, for a library that takes them as the verdict."""
         with true_float32():
-            return call(self.network if self.reduced else self.stand_in, x)
+            return call(self.network, x)
 
     def fast(self, x: Tensor) -> Tensor:
-        with bfloat16(self.device, self.reduced):
-            return call(self.stand_in, x).to(x.dtype)
+        with bfloat16(self.device, self.mixed_precision):
+            return call(self.network, x).to(x.dtype)
 
-    def slope(self, x: Tensor, target: Tensor, loss: Loss) -> tuple[Tensor, Tensor]:
+    def logits_and_gradient(self, x: Tensor, target: Tensor, loss: Loss) -> tuple[Tensor, Tensor]:
         """The logits at `x`, and the gradient of the loss there."""
         x = x.detach().requires_grad_()
         with torch.enable_grad():
@@ -121,14 +109,14 @@ class Victim:
         gradient = gradient.nan_to_num()
         return gradient if self.movable is None else gradient * self.movable
 
-    def mistaken(self, x: Tensor, y: Tensor, logits: Tensor) -> Tensor:
-        """Which rows are wrong, given the stand-in's logits. The network decides close calls."""
-        own, rest = others(logits.detach(), y)
+    def misclassified(self, x: Tensor, y: Tensor, logits: Tensor) -> Tensor:
+        """Which rows are wrong, given the logits of `fast`. Full precision decides close calls."""
+        own, rest = split_logits(logits.detach(), y)
         lead = rest.amax(1) - own
         wrong = lead >= 0
-        doubt = wrong if self.reduced else wrong & (lead < 1e-3 * (1 + own.abs()))
-        if doubt.any():
-            wrong[doubt.clone()] = self.exact(x[doubt]).argmax(1) != y[doubt]
+        close = wrong & (self.mixed_precision | (lead < 1e-3 * (1 + own.abs())))
+        if close.any():
+            wrong[close] = self.exact(x[close]).argmax(1) != y[close]
         return wrong
 
     def clip(self, x: Tensor) -> Tensor:
@@ -139,5 +127,5 @@ class Victim:
         reach = eps if self.movable is None else eps * self.movable
         return self.clip(x - reach), self.clip(x + reach)
 
-    def random_near(self, x: Tensor, eps: float) -> Tensor:
+    def random_start(self, x: Tensor, eps: float) -> Tensor:
         return (x + eps * (2 * torch.rand_like(x) - 1)).clamp(*self.ball(x, eps))

@@ -11,8 +11,7 @@ from torch import nn
 import fairbench
 from fairbench import InputError
 from fairbench.networks.devices import evaluating, pick_device
-from fairbench.networks.resnet import resnet18
-from fairbench.networks.victim import Victim, log_odds_of_error
+from fairbench.networks.victim import Victim
 
 DEVICE = pick_device("auto")
 BOUNDED = ["fgsm", "bim", "pgd", "autoattack", "art:ProjectedGradientDescent"]
@@ -150,40 +149,15 @@ def test_a_seed_fixes_the_random_start_and_spares_the_generator(trained):
     assert torch.equal(state, torch.get_rng_state())
 
 
-@pytest.mark.parametrize(("side", "width"), [(32, 64), (8, 64), (33, 2)])
-def test_the_fast_stand_in_has_the_networks_own_gradient(side, width):
-    network = resnet18((3, side, side), 4, width, "none")
-    x, y = torch.rand(3, 3, side, side), torch.arange(3)
-    network(torch.rand(8, 3, side, side))  # statistics that are not the identity
-    victim = Victim(network.eval(), x, (0, 1))
-    logits, gradient = victim.slope(x, y, log_odds_of_error)
-    own = network(x.requires_grad_())
-    (expected,) = torch.autograd.grad(log_odds_of_error(own, y).sum(), x)
-    tolerance = 0.3 if victim.reduced else 0.02
-    assert victim.stand_in is not network and torch.allclose(logits, own, atol=tolerance / 10)
-    assert (gradient - expected).norm() < tolerance * expected.norm()
-
-
 def test_reduced_precision_is_judged_in_full(trained, monkeypatch):
     model, x, y = trained
     full = accuracy(model, fairbench.attack(model, x, y, "bim", eps=0.1), y)
     monkeypatch.setattr("fairbench.networks.victim.gains_from_bfloat16", lambda device: True)
-    assert Victim(model, x, (0, 1)).reduced
+    victim = Victim(model, x, (0, 1))
+    victim.try_mixed_precision(x)
+    assert victim.mixed_precision
     assert accuracy(model, fairbench.attack(model, x, y, "bim", eps=0.1), y) <= full + 0.0101
     assert accuracy(model, fairbench.attack(model, x, y, "cw"), y) == 0
-
-
-def test_a_model_that_cannot_be_traced_is_attacked_as_it_is(trained):
-    class Branching(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.inner = trained[0]
-
-        def forward(self, x):
-            return self.inner(x) if x.sum() > 0 else -self.inner(x)
-
-    _, x, y = trained
-    assert accuracy(trained[0], fairbench.attack(Branching(), x, y, eps=0.3), y) == 0
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_objectives_of_a_linear_model_have_their_closed_form(defense):
     schedule = replace(SMALL, learning_rate=0).schedule_of_training()
     recipe = replace(defense, train_eps=0.1).recipe()
     trainer = Trainer(network, Inputs(None, torch.device("cpu")), rows, schedule, recipe)
-    trainer.reduced = False
+    trainer.inputs.mixed_precision = trainer.adversary.victim.mixed_precision = False
     x, y = trainer.inputs.ready(trainer.x), trainer.y
     member = nn.functional.one_hot(trainer.group).float()
     objective = trainer.objective(x, y, member, trainer.base)[0].item()
