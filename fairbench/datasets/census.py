@@ -24,6 +24,7 @@ _SOURCE = (
 _TERMS = "The Census Bureau's terms of service"
 _CITATION = "Ding, Hardt, Miller and Schmidt, folktables."
 _SENSITIVE = {"AGEP": "<=45", "RAC1P": 1, "SEX": 1}
+_RENAMED = {"RELSHIPP": "RELP", "STATE": "ST"}  # the Bureau's names from 2019 and from 2023
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,8 @@ class Census(Tabular):
         url = f"{URL}/{year}/1-Year/csv_p{state.lower()}.zip"
         path = raw_file(f"acs/{year}/1-Year/{name}", url, member=name)
         # The files have some 280 columns, and are read only as the Bureau publishes them.
-        frame = pd.read_csv(
-            path, usecols={*columns, "RELSHIPP"}.__contains__, skipinitialspace=True
-        )
-        return require_columns(frame.rename(columns={"RELSHIPP": "RELP"}), columns, path)
+        frame = pd.read_csv(path, usecols={*columns, *_RENAMED}.__contains__, skipinitialspace=True)
+        return require_columns(frame.rename(columns=_RENAMED), columns, path)
 
     def task_table(self, task: Any, filtered_by: Sequence[str] = ()) -> pd.DataFrame:
         features, target, _ = task.df_to_pandas(
