@@ -11,10 +11,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from fairbench.core.errors import InputError, unknown
-from fairbench.engine.suite import read_suite
+from fairbench.engine.suite import load_suite, read_suite
 
 LABELS = ("dataset", "setting", "method", "classifier")
 _ADDED = ("run", "task", "names")
@@ -93,7 +91,7 @@ def choose_tables(wanted: Sequence[str]) -> list[Table]:
 
 def read_table(path: Path) -> Table:
     runs = read_suite(path)
-    suite = yaml.safe_load(path.read_bytes())
+    suite = load_suite(path)
     try:
         cells = list(_cells(suite["printed"], suite["labels"]))
         stand_ins = {name: StandIn(**other) for name, other in suite.get("stand_ins", {}).items()}

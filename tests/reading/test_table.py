@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairbench import InputError
-from fairbench.datasets.reading import table
+from fairbench.datasets.reading import limits
 from fairbench.datasets.reading.table import read_table
 
 PEOPLE = pd.DataFrame(
@@ -102,4 +102,4 @@ def test_broken_files_get_one_line(tmp_path, name, content, message):
 
 def test_too_many_rows_are_refused_before_parsing(tmp_path):
     with pytest.raises(InputError, match="limit is 2,000,000"):
-        read(tmp_path, "a,b\n" + "1,2\n" * (table.MOST_ROWS + 100) + '"unclosed')
+        read(tmp_path, "a,b\n" + "1,2\n" * (limits.MOST_ROWS + 100) + '"unclosed')

@@ -4,8 +4,10 @@ import csv
 import io
 import itertools
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from zipfile import BadZipFile
 
 import chardet
 import clevercsv
@@ -13,17 +15,13 @@ import pandas as pd
 import pyarrow as pa
 
 from fairbench.core.errors import InputError
+from fairbench.datasets.reading.limits import MOST_CELLS, MOST_ROWS, check_bytes, check_size
 from fairbench.datasets.reading.numbers import with_numbers
 from fairbench.datasets.reading.values import tidy
-
-MOST_ROWS = 2_000_000
-MOST_COLUMNS = 1_000
-MOST_CELLS = 100_000_000
-MOST_BYTES = 2**30
+from fairbench.datasets.reading.workbook import TOP_ROWS, read_sheet
 
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_TOP_ROWS = 60  # the header is among these
 _DELIMITERS = [",", ";", "\t", "|"]
 
 
@@ -37,7 +35,7 @@ def read_table(
     path = Path(path)
     suffix = path.suffix.casefold()
     try:
-        _check_bytes(path.stat().st_size)
+        check_bytes(path.stat().st_size)
         if suffix in _PARQUET:
             return tidy_table(_read_parquet(path), decimal)
         if suffix in _EXCEL:
@@ -46,7 +44,14 @@ def read_table(
         return tidy_table(cells, decimal, usual=None if delimiter == ";" else ".")
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
-    except (OSError, ValueError, csv.Error, clevercsv.Error, pa.ArrowException) as error:
+    except (
+        OSError,
+        ValueError,
+        BadZipFile,
+        csv.Error,
+        clevercsv.Error,
+        pa.ArrowException,
+    ) as error:
         reason = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(f"Cannot read {path}: {reason}") from None
 
@@ -55,27 +60,12 @@ def tidy_table(
     frame: pd.DataFrame, decimal: str | None = None, usual: str | None = "."
 ) -> pd.DataFrame:
     """What `read_table` does after parsing, for a table that is in memory already."""
-    _check_size(*frame.shape)
+    check_size(*frame.shape)
     frame = frame.set_axis(_distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
     frame = with_numbers(frame, decimal, usual).dropna(how="all").reset_index(drop=True)
     if frame.empty:
         raise InputError("The table has no rows.")
     return frame
-
-
-def _check_bytes(size: int) -> None:
-    if size > MOST_BYTES:
-        raise InputError(f"The limit for a file is {MOST_BYTES / 2**30:g} GiB. Use a sample.")
-
-
-def _check_size(rows: int, columns: int) -> None:
-    for what, count, limit in [
-        ("rows", rows, MOST_ROWS),
-        ("columns", columns, MOST_COLUMNS),
-        ("cells", rows * columns, MOST_CELLS),
-    ]:
-        if count > limit:
-            raise InputError(f"The table has {count:,} {what}, and the limit is {limit:,}.")
 
 
 def _distinct_names(header: Sequence[object]) -> list[str]:
@@ -93,31 +83,41 @@ def _distinct_names(header: Sequence[object]) -> list[str]:
 def _read_parquet(path: Path) -> pd.DataFrame:
     from pyarrow import parquet
 
-    metadata = parquet.read_metadata(path)
-    _check_size(metadata.num_rows, metadata.num_columns)
+    with parquet.ParquetFile(path) as file:
+        metadata = file.metadata
+        check_size(metadata.num_rows, metadata.num_columns)
+        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        check_bytes(sum(group.total_byte_size for group in groups))
+        # Text and lists that repeat are stored once, so only reading them shows their size.
+        unsized = [
+            field.name for field in file.schema_arrow if not pa.types.is_primitive(field.type)
+        ]
+        size = 0
+        for batch in file.iter_batches(1024, columns=unsized, use_threads=False):
+            for column in batch.columns:
+                plain = (
+                    column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+                )
+                check_bytes(size := size + plain.nbytes)
     frame = pd.read_parquet(path)
     named = [name for name in frame.index.names if name and name not in frame.columns]
     return frame.reset_index(named) if named else frame
 
 
 def _read_excel(path: Path, expect: object) -> pd.DataFrame:
-    from python_calamine import CalamineError
-
-    try:
-        sheets = pd.read_excel(
-            path, sheet_name=None, engine="calamine", header=None, dtype=object, na_filter=False
-        )
-    except CalamineError as error:
-        raise ValueError(error) from None
-    tops = {name: cells.head(_TOP_ROWS).to_numpy().tolist() for name, cells in sheets.items()}
-    best = max(tops, key=lambda s: (any(_holds(row, expect) for row in tops[s]), bool(tops[s])))
-    return _under_header(sheets[best].astype("str").iloc[_header_row(tops[best], expect) :])
+    cells = read_sheet(path, lambda row: expect is None or _holds(row, expect))
+    return _under_header(
+        cells.iloc[_header_row(cells.head(TOP_ROWS).to_numpy().tolist(), expect) :]
+    )
 
 
 def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
+    size = 0
     with pa.input_stream(path) as stream:  # unpacks .gz and .bz2
-        raw = stream.read(MOST_BYTES + 1)
-    _check_bytes(len(raw))
+        while block := stream.read(2**22):
+            check_bytes(size := size + len(block))
+    with pa.input_stream(path) as stream:
+        raw = stream.read(size)
     encoding = chardet.detect(raw, max_bytes=max(len(raw), 1))["encoding"]
     if encoding is None:
         raise InputError("This is not a CSV, TSV, Parquet or Excel file.")
@@ -125,14 +125,16 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(raw), encoding)
 
-    top = "".join(itertools.islice(lines(), _TOP_ROWS))
+    top = "".join(itertools.islice(lines(), TOP_ROWS))
     dialect = clevercsv.Sniffer().sniff(top[:50_000], _DELIMITERS) if top.strip() else None
     delimiter = (dialect and dialect.delimiter) or ","
-    rows = list(
-        itertools.islice(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), _TOP_ROWS)
-    )
+    records = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True)
+    rows = list(itertools.islice(records, TOP_ROWS))
     header = _header_row(rows, expect)
-    _check_size(raw.count(b"\n") - header - 1, len(rows[header]))
+    check_size(0, len(rows[header]))
+    most = min(MOST_ROWS, MOST_CELLS // len(rows[header]))
+    if raw.count(b"\n") + raw.count(b"\r") - raw.count(b"\r\n") > most:  # a cell can hold lines
+        _check_records(itertools.chain(rows[header + 1 :], records), len(rows[header]))
     # One spare column, so that a row with too many cells is seen and never cut short.
     width = max(map(len, rows)) + 1
     with pd.read_csv(
@@ -140,6 +142,15 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
         skipinitialspace=True, skip_blank_lines=False, chunksize=50_000,
     ) as chunks:  # fmt: skip
         return _under_header(pd.concat(chunks).iloc[header:]), delimiter
+
+
+def _check_records(records: Iterator[list[str]], columns: int) -> None:
+    filled: Counter[bool] = Counter()
+    while part := Counter(map(any, itertools.islice(records, 50_000))):
+        filled += part
+        check_size(filled[True], columns)
+        if filled[False] > min(MOST_ROWS, MOST_CELLS // columns) + TOP_ROWS:
+            raise InputError(f"The file has at least {filled[False]:,} empty rows. Delete them.")
 
 
 def _holds(row: Sequence[object], name: object) -> bool:
