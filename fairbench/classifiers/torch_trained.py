@@ -46,10 +46,6 @@ class TorchTrained(Classifier):
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
         require_extra(self.label)
-        if self.device not in ("auto", "cpu"):
-            from fairbench.networks.devices import pick_device
-
-            pick_device(self.device)
         return None
 
     def build(self, shape: tuple[int, ...], classes: int) -> nn.Module:

@@ -97,14 +97,7 @@ class Pool(Backend):
         self._executor.shutdown(kill_workers=True)
 
 
-def default_jobs(tasks: Sequence[Task]) -> int:
-    """Every core, unless the tasks would all crowd onto one GPU."""
-    from loky import cpu_count
-
-    neural = [task.classifier for task in tasks if task.classifier.can_use_gpu]
-    if choices := {each.settings().get("device", "auto") for each in neural}:
-        from fairbench.networks.devices import pick_device
-
-        if any(pick_device(choice).type != "cpu" for choice in choices):
-            return 1
-    return int(cpu_count())
+def gpu_choices(tasks: Sequence[Task]) -> set[str]:
+    """The `device` settings of those tasks that would use a GPU if there were one."""
+    neural = (task.classifier for task in tasks if task.classifier.can_use_gpu)
+    return {getattr(classifier, "device", "auto") for classifier in neural} - {"cpu"}

@@ -15,7 +15,7 @@ from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError, RunError, patience
 from fairbench.core.extras import MissingExtraError, needs_extra
 from fairbench.core.task import Task
-from fairbench.engine.backends import Backend, Outcomes, work
+from fairbench.engine.backends import Backend, Outcomes, gpu_choices, work
 
 _CHECK_SECONDS = 2.0
 _POLL_SECONDS = 0.01
@@ -46,8 +46,9 @@ class Cluster(Backend):
         self._patience = patience()
         self._data: dict[Data, Any] = {}
         self._remote: dict[Future[Outcomes], Any] = {}
-        self._staffed = time.monotonic()
-        self._said_waiting = False
+        self._on_gpu: set[Future[Outcomes]] = set()
+        self._has_had_gpus = False
+        self._waiting_since: float | None = None
         self._look_around()
 
     def _look_around(self) -> None:
@@ -60,14 +61,17 @@ class Cluster(Backend):
             raise RunError(f"The Dask scheduler at {self._address} went away.") from error
         self._looked = time.monotonic()
         self.window = 8 * max(len(workers), 1)
-        self._has_gpus = any(worker["resources"].get("GPU") for worker in workers)
-        if workers:
-            self._staffed, self._said_waiting = self._looked, False
-        elif self._looked - self._staffed > self._patience:
-            raise RunError(f"{self._address} has had no workers for {self._patience:.0f} seconds.")
-        elif not self._said_waiting:
-            log.warning("Waiting for workers to join %s.", self._address)
-            self._said_waiting = True
+        has_gpus = any(worker["resources"].get("GPU") for worker in workers)
+        # Once there were GPUs, networks wait for them: on a processor they could take weeks.
+        self._has_had_gpus |= has_gpus
+        needed = "GPU workers" if self._on_gpu else "workers"
+        if has_gpus or (workers and not self._on_gpu):
+            self._waiting_since = None
+        elif self._waiting_since is None:
+            log.warning("Waiting for %s to join %s.", needed, self._address)
+            self._waiting_since = self._looked
+        elif self._looked - self._waiting_since > self._patience:
+            raise RunError(f"{self._address} has had no {needed} for {self._patience:.0f} seconds.")
 
     def _share(self, data: Data) -> Any:
         # As a task and not scattered, the scheduler keeps a copy that outlives any worker.
@@ -81,19 +85,22 @@ class Cluster(Backend):
     def submit(self, tasks: Sequence[Task], data: Data, draw: Draw) -> Future[Outcomes]:
         if self._client.status != "running":
             self._look_around()
-        on_gpu = self._has_gpus and any(task.classifier.can_use_gpu for task in tasks)
+        on_gpu = self._has_had_gpus and gpu_choices(tasks)
         remote = self._client.submit(
             _work_as, __version__, tasks, self._share(data), data.fingerprint, draw,
             key=f"repeat-{uuid.uuid4().hex}", resources={"GPU": 1} if on_gpu else None,
         )  # fmt: skip
         future: Future[Outcomes] = Future()
         self._remote[future] = remote
+        if on_gpu:
+            self._on_gpu.add(future)
         return future
 
     def _settle(self, future: Future[Outcomes]) -> None:
         from distributed import KilledWorker
 
         remote = self._remote.pop(future)
+        self._on_gpu.discard(future)
         try:
             future.set_result(remote.result())
         except (KilledWorker, CancelledError, OSError) as error:

@@ -3,8 +3,7 @@
 import inspect
 import typing
 import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -66,7 +65,7 @@ def check_options(name: str, options: Mapping[str, Any]) -> None:
 class _Logits(nn.Module):
     def __init__(self, victim: Victim, dtype: torch.dtype) -> None:
         super().__init__()
-        self.victim, self.dtype = victim, dtype  # not a layer: ART sets modes and fills gradients
+        self.victim, self.dtype = victim, dtype  # not a layer: ART would set its mode
 
     def forward(self, x: Tensor) -> Tensor:
         victim = self.victim
@@ -74,21 +73,6 @@ class _Logits(nn.Module):
         if victim.movable is not None:
             x = torch.where(victim.movable.bool(), x, x.detach().round().clamp(0, 1))
         return victim.full(x).float().cpu()
-
-
-@contextmanager
-def _isolated(network: nn.Module) -> Iterator[None]:
-    """ART draws from global generators, and its backward passes would fill weight gradients."""
-    seed = int(torch.randint(2**31 - 1, ()))
-    learning = [weight for weight in network.parameters() if weight.requires_grad]
-    try:
-        for weight in learning:
-            weight.requires_grad_(False)
-        with global_seed(seed), torch.enable_grad():
-            yield
-    finally:
-        for weight in learning:
-            weight.requires_grad_(True)
 
 
 def run_art(
@@ -123,7 +107,8 @@ def run_art(
         clip_values=victim.bounds, device_type="cpu",
     )  # fmt: skip
     try:
-        with _isolated(victim.network):
+        # ART draws from numpy's and Python's global generators.
+        with global_seed(int(torch.randint(2**31 - 1, ()))), torch.enable_grad():
             made = kind(estimator, **given).generate(x[live].float().cpu().numpy())
     except (ValueError, NotImplementedError) as error:
         raise InputError(f"art:{name} cannot attack this model: {error}") from error

@@ -1,7 +1,7 @@
 """Run an attack over a study's rows, or over a user's own tensors."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -14,7 +14,15 @@ from fairbench.core.components import Answers, Model
 from fairbench.core.data import Rows
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
-from fairbench.networks.devices import evaluating, reproducible, seeded
+from fairbench.networks.devices import (
+    bfloat16,
+    evaluating,
+    guard_batch_norm,
+    reproducible,
+    seeded,
+    setting,
+    true_float32,
+)
 from fairbench.networks.models import answers_from, as_torch, batch_rows
 from fairbench.networks.victim import Bounds, Victim
 
@@ -74,7 +82,11 @@ def attack_tensors(
     size = batch_rows(x[0].numel(), like.device)
     with (
         torch.inference_mode(False),
+        true_float32(),
+        bfloat16(like.device, False),
+        _spare_buffers(network),
         evaluating(network),
+        guard_batch_norm(network, like.device),
         nullcontext() if seed is None else seeded(seed, like.device),
     ):
         sample = x[:_SAMPLE].to(like, copy=True)
@@ -90,6 +102,16 @@ def attack_tensors(
             for part, labels in zip(x.split(size), y.reshape(-1).split(size), strict=True)
         ]
         return torch.cat(found).detach().to(x)
+
+
+@contextmanager
+def _spare_buffers(network: nn.Module) -> Iterator[None]:
+    """Work on copies: some layers, such as quantization's, update theirs in evaluation mode."""
+    with ExitStack() as stack:
+        for layer in network.modules():
+            for name, buffer in list(layer.named_buffers(recurse=False)):
+                stack.enter_context(setting(layer, name, buffer.clone()))
+        yield
 
 
 def _check(x: Tensor, y: Tensor, bounds: Bounds) -> None:

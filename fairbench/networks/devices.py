@@ -1,25 +1,61 @@
 """Where torch runs, in what precision, and from which seed."""
 
+import re
+import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 
 import torch
 from torch import nn
 
 from fairbench.core.errors import InputError
+from fairbench.core.hardware import processor
+
+
+@cache
+def missing_kernels() -> str | None:
+    """Why the CUDA GPU that torch finds cannot be used, if it cannot."""
+    if not torch.cuda.is_available():
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # torch would say the same at length
+        major, minor = torch.cuda.get_device_capability()
+    built = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))  # none on ROCm
+    # A binary (sm) serves later GPUs of its major version, and PTX (compute) all later ones.
+    if not built or any(
+        int(number) <= 10 * major + minor and (kind == "compute" or int(number) // 10 == major)
+        for kind, number in built
+    ):
+        return None
+    return (
+        f"torch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()} "
+        f"(sm_{major}{minor}), only for {', '.join(map('_'.join, built))}"
+    )
 
 
 def pick_device(choice: str) -> torch.device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
-    if choice == "auto":
-        choice = next(name for name in present if present[name])
-    if not present[choice]:
-        raise InputError(f"device={choice} was asked for, but torch finds no such device here.")
-    return torch.device(choice)
+    if choice in ("auto", "cuda") and torch.cuda.is_available() and not missing_kernels():
+        return torch.device("cuda")
+    if choice in ("auto", "mps") and torch.backends.mps.is_available():
+        return torch.device("mps")
+    if choice in ("auto", "cpu"):
+        return torch.device("cpu")
+    reason = missing_kernels() or "torch finds no such device here"
+    raise InputError(f"device={choice} was asked for, but {reason}.")
+
+
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"{processor()} (mps)" if device.type == "mps" else processor()
+
+
+def explain_auto() -> str:
+    device = pick_device("auto")
+    found = "no GPU" if device.type == "cpu" else "this GPU"
+    reason = missing_kernels() or f"torch finds {found}"
+    return f"Networks run on {device.type} ({device_name(device)}), since {reason}."
 
 
 def gains_from_bfloat16(device: torch.device) -> bool:
@@ -44,18 +80,43 @@ def setting(owner: object, name: str, value: object) -> Iterator[None]:
         setattr(owner, name, before)
 
 
-def true_float32() -> AbstractContextManager:
-    """cuDNN rounds float32 to ten bits unless it is told not to."""
-    return setting(torch.backends.cudnn, "allow_tf32", False)
+@contextmanager
+def true_float32() -> Iterator[None]:
+    """No TF32 or bfloat16 in place of float32, which is cuDNN's default and a user's option."""
+    cudnn, mkldnn = torch.backends.cudnn, torch.backends.mkldnn
+    operations = [cudnn.conv, cudnn.rnn, mkldnn.conv, mkldnn.rnn, mkldnn.matmul]
+    with ExitStack() as stack:
+        # From the top down, so that a level which only inherits its value is never set.
+        for level in (torch.backends, cudnn, mkldnn, torch.backends.cuda.matmul, *operations):
+            if level.fp32_precision != "ieee":
+                stack.enter_context(setting(level, "fp32_precision", "ieee"))
+        yield
+
+
+def guard_batch_norm(network: nn.Module, device: torch.device) -> ExitStack:
+    """On mps, batch norm's gradients are wrong unless its input is contiguous (pytorch 175189).
+
+    The guard stays until the result is closed.
+    """
+    hooks = ExitStack()
+    for layer in network.modules():
+        if device.type == "mps" and isinstance(layer, nn.modules.batchnorm._BatchNorm):
+            hooks.enter_context(layer.register_forward_pre_hook(_contiguous))
+    return hooks
+
+
+def _contiguous(layer: nn.Module, inputs: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+    return tuple(x.contiguous() for x in inputs)
 
 
 @contextmanager
 def reproducible() -> Iterator[None]:
-    """One thread and fixed algorithms, so that a result does not depend on the worker."""
+    """One thread, fixed algorithms and precision, so that no result depends on the worker."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
         with (
+            true_float32(),
             setting(torch.backends.cudnn, "deterministic", True),
             setting(torch.backends.cudnn, "benchmark", False),
         ):
@@ -71,7 +132,8 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
         torch.default_generator.manual_seed(seed)
         if others:
-            torch.get_device_module(device).manual_seed(seed)
+            with torch.accelerator.device_index(device.index):
+                torch.get_device_module(device).manual_seed(seed)
         yield
 
 
@@ -83,5 +145,7 @@ def evaluating(network: nn.Module) -> Iterator[None]:
     try:
         yield
     finally:
-        for layer, mode in modes:
+        for layer, mode in modes:  # parents first; a layer's own `train` may undo more than the flag
+            if layer.training != mode:
+                layer.train(mode)
             layer.training = mode

@@ -59,8 +59,14 @@ def run_ensemble(
         runner.square.n_queries = queries
         targets = min(9, victim.classes - 1)
         runner.apgd_targeted.n_target_classes = runner.fab.n_target_classes = targets
-        # Its warnings assume that it ran the whole ensemble.
-        with setting(logging.getLogger("auto-attack"), "disabled", True), seeded(seed, x.device):
+        with (
+            # Its warnings assume that it ran the whole ensemble.
+            setting(logging.getLogger("auto-attack"), "disabled", True),
+            # It would seed every device, also those whose generators are not put back here.
+            setting(torch.random, "manual_seed", lambda seed: None),
+            setting(torch.cuda.random, "manual_seed", lambda seed: None),
+            seeded(seed, x.device),
+        ):
             unit, _ = runner.run_standard_evaluation(
                 boxed.enter(x[live]), y[live], batch_size=len(live)
             )

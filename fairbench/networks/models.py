@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from fairbench.core.components import Answers, Model
 from fairbench.core.data import Array, Rows
 from fairbench.core.encoding import Encoder
-from fairbench.networks.devices import evaluating, gains_from_bfloat16, reproducible
+from fairbench.networks.devices import device_name, evaluating, gains_from_bfloat16, reproducible
 from fairbench.networks.victim import PIXELS, Bounds, Victim, predict_logits
 
 _VALUES_IN_A_BATCH = {"cpu": 2**20, "cuda": 2**24}
@@ -64,6 +64,10 @@ class TorchModel(Model):
         self, network: nn.Module, inputs: Inputs, history: Sequence[Mapping[str, float]] = ()
     ) -> None:
         self.network, self.inputs, self.history = network, inputs, history
+        precision = (
+            "bfloat16" if inputs.mixed_precision else str(inputs.dtype).removeprefix("torch.")
+        )
+        self.hardware = {"device": device_name(inputs.device), "precision": precision}
 
     def predict(self, rows: Rows) -> Answers:
         with reproducible(), evaluating(self.network):

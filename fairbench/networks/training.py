@@ -11,7 +11,15 @@ from fairbench.core.draws import digest
 from fairbench.core.encoding import Encoder
 from fairbench.core.errors import InputError
 from fairbench.networks.checkpoints import Checkpoint
-from fairbench.networks.devices import evaluating, pick_device, reproducible, seeded
+from fairbench.networks.devices import (
+    evaluating,
+    explain_auto,
+    guard_batch_norm,
+    missing_kernels,
+    pick_device,
+    reproducible,
+    seeded,
+)
 from fairbench.networks.models import Inputs, TorchModel
 from fairbench.networks.recipes import Recipe, Schedule
 from fairbench.networks.trainer import Trainer
@@ -36,8 +44,12 @@ def train_model(
             network = _fresh_network(build, inputs, rows)
         history: list[dict[str, float]] = []
         model = TorchModel(network, inputs, history)
+        if device == "auto" and missing_kernels():
+            model.notes = (explain_auto(),)
         # Devices round differently, so one never carries on another's training.
-        checkpoint = Checkpoint(digest(context.key, inputs.device.type)) if context.key else None
+        checkpoint = (
+            Checkpoint(digest(context.key, *model.hardware.values())) if context.key else None
+        )
         saved, saved_history = (checkpoint and checkpoint.read()) or ({}, [])
         if saved:
             network.load_state_dict(_part(saved, _NETWORK))
@@ -92,4 +104,7 @@ def _fresh_network(build: Build, inputs: Inputs, rows: Rows) -> nn.Module:
         raise InputError(f"The module cannot take {what} of shape {shape}: {cause}") from error
     if outputs != classes:
         raise InputError(f"The module gives {outputs} logits, but there are {classes} classes.")
+    if inputs.device.type == "mps":  # its pooling has faults in channels-last layout too
+        network.to(memory_format=torch.contiguous_format)
+    guard_batch_norm(network, inputs.device)
     return network.to(inputs.device)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from fairbench.core.errors import InputError
-from fairbench.networks.devices import bfloat16, gains_from_bfloat16, true_float32
+from fairbench.networks.devices import bfloat16, gains_from_bfloat16
 
 Loss = Callable[[Tensor, Tensor], Tensor]  # of logits and targets, for each row
 Bounds = tuple[float, float] | None
@@ -32,7 +33,7 @@ def call(network: nn.Module, x: Tensor) -> Tensor:
 
 
 def predict_logits(network: nn.Module, x: Tensor) -> Tensor:
-    with torch.no_grad(), true_float32():
+    with torch.no_grad():
         return call(network, x)
 
 
@@ -49,6 +50,29 @@ def log_odds_of_error(logits: Tensor, y: Tensor) -> Tensor:
     """
     own, rest = split_logits(logits, y)
     return rest.logsumexp(1) - own
+
+
+class _InputGradientOnly(torch.autograd.Function):
+    """Libraries call `backward()`, which would otherwise fill the `.grad` of every weight."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, network: nn.Module) -> Tensor:
+        with torch.enable_grad():
+            ctx.x = x.detach().requires_grad_()
+            ctx.logits = call(network, ctx.x)
+        return ctx.logits.detach()
+
+    @staticmethod
+    def backward(ctx: Any, outer: Tensor) -> tuple[Tensor, None]:
+        return _input_gradient(ctx.logits, ctx.x, outer, retain_graph=True), None
+
+
+def _input_gradient(output: Tensor, x: Tensor, outer: Tensor, retain_graph: bool = False) -> Tensor:
+    if output.requires_grad:
+        (gradient,) = torch.autograd.grad(output, x, outer, retain_graph, allow_unused=True)
+        if gradient is not None:
+            return gradient
+    raise InputError("The model's output has no gradient with respect to its input.")
 
 
 class Victim:
@@ -86,8 +110,7 @@ class Victim:
 
     def full(self, x: Tensor) -> Tensor:
         """Logits with gradients, for a library that takes them as the verdict."""
-        with true_float32():
-            return call(self.network, x)
+        return _InputGradientOnly.apply(x, self.network) if x.requires_grad else self.exact(x)
 
     def fast(self, x: Tensor) -> Tensor:
         with bfloat16(self.device, self.mixed_precision):
@@ -101,12 +124,7 @@ class Victim:
             return logits.detach(), self.gradient(loss(logits, target), x)
 
     def gradient(self, losses: Tensor, x: Tensor) -> Tensor:
-        gradient = None
-        if losses.requires_grad:
-            (gradient,) = torch.autograd.grad(losses, x, torch.ones_like(losses), allow_unused=True)
-        if gradient is None:
-            raise InputError("The model's output has no gradient with respect to its input.")
-        gradient = gradient.nan_to_num()
+        gradient = _input_gradient(losses, x, torch.ones_like(losses)).nan_to_num()
         return gradient if self.movable is None else gradient * self.movable
 
     def misclassified(self, x: Tensor, y: Tensor, logits: Tensor) -> Tensor:

@@ -101,6 +101,26 @@ def test_a_gpu_task_goes_to_a_worker_with_a_gpu(tmp_path):
     assert [note for note in record.notes if note.startswith("worker")] == ["worker 1"]
 
 
+def test_cuda_is_for_the_workers_to_find_and_their_leaving_ends_the_wait(tmp_path, monkeypatch):
+    from dataclasses import dataclass
+
+    from fairbench.classifiers.resnet18 import ResNet18
+    from fairbench.core.errors import RunError
+
+    @dataclass(frozen=True)
+    class LosesItsWorker(ResNet18):
+        def fit(self, train, context):
+            os._exit(1)
+
+    monkeypatch.setenv("FAIRBENCH_WAIT", "1")
+    options = {"dataset": "digits", "classifier": LosesItsWorker(device="cuda"), "track": False}
+    with (
+        cluster(tmp_path, [], ["--resources", "GPU=1", "--no-nanny"]) as (address, _),
+        pytest.raises(RunError, match="has had no GPU workers for 1 seconds"),
+    ):
+        fairbench.run("custom", **options, repeats=1, scheduler=address)
+
+
 def test_a_cluster_without_workers_or_scheduler_is_a_clear_error(store, tmp_path):
     with cluster(tmp_path) as (address, _):
         impatient = start("run", *SMALL, "--scheduler", address, env={"FAIRBENCH_WAIT": "1"})

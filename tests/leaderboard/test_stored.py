@@ -43,7 +43,7 @@ def rows(*arguments):
 
 
 def test_the_example_adds_an_imputer_and_finds_it(store, capsys, monkeypatch):
-    monkeypatch.setattr("fairbench.engine.backends.default_jobs", lambda tasks: 1)
+    monkeypatch.setattr("loky.cpu_count", lambda: 1)
     printed = runpy.run_path(EXAMPLE, run_name="__main__")["results"].leaderboard()
     assert "Midhinge" in capsys.readouterr().out
     assert {row["handler"] for row in rows() if row["rank"]} == {"drop", "mean", "Midhinge"}

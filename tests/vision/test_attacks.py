@@ -76,6 +76,38 @@ def test_stays_in_range_and_leaves_the_model_alone(trained, name):
     assert all(w.grad is None and w.requires_grad for w in model.parameters())
 
 
+class Stateful(nn.Linear):
+    """Has a weight that is no parameter, a buffer that counts, and a mode that does something."""
+
+    def __init__(self):
+        super().__init__(4, 3)
+        self.scale, self.merged = torch.ones(1, requires_grad=True), False
+        self.register_buffer("calls", torch.zeros(()))
+
+    def train(self, mode=True):
+        self.merged = not mode
+        return super().train(mode)
+
+    def forward(self, x):
+        self.calls += 1
+        return super().forward(x) * self.scale
+
+
+@pytest.mark.parametrize("name", [*BOUNDED, "cw", "art:DeepFool"])
+def test_rows_that_hold_out_leave_no_trace_in_the_model_or_in_torch(name, monkeypatch):
+    model, x = Stateful(), torch.rand(4, 4)
+    y = model(x).argmax(1)
+    model.bias.grad = torch.ones(3)
+    seeded_gpus, generator = [], torch.get_rng_state()
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded_gpus.append)
+    monkeypatch.setattr(torch.cuda.random, "manual_seed", seeded_gpus.append)
+    fairbench.attack(model, x, y, name, eps=1e-4, seed=1, **QUICK)
+    assert model.weight.grad is None and model.scale.grad is None
+    assert model.bias.grad.tolist() == [1, 1, 1]
+    assert model.calls == 1 and model.training and not model.merged
+    assert torch.equal(generator, torch.get_rng_state()) and not seeded_gpus
+
+
 @pytest.mark.parametrize("name", BOUNDED)
 def test_zero_eps_changes_nothing(trained, name):
     model, x, y = trained
