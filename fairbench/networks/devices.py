@@ -145,7 +145,7 @@ def evaluating(network: nn.Module) -> Iterator[None]:
     try:
         yield
     finally:
-        for layer, mode in modes:  # parents first; a layer's own `train` may undo more than the flag
+        for layer, mode in modes:  # parents first; a layer may override `train`
             if layer.training != mode:
                 layer.train(mode)
             layer.training = mode

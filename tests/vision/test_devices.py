@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import torch._dynamo  # loaded by optimizers, and it inspects the real queries
 from torch import nn
 
 import fairbench
@@ -82,7 +83,9 @@ def test_networks_after_tables_get_one_process_on_a_gpu(gpu, monkeypatch):
     workers = Workers(None, None)
 
     def backend(**options):
-        return workers.backend_for([run.task for run in make_plan("custom", options).runs.values()], 10)
+        return workers.backend_for(
+            [run.task for run in make_plan("custom", options).runs.values()], 10
+        )
 
     try:
         pool = backend(dataset="german")
