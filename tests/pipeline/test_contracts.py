@@ -30,7 +30,7 @@ QUICK |= {name: {"max_images": 400} for name in ("utkface", "fairface")}
 QUICK_GRIDS = {
     "missing_values": {"handler": "mean", "classifier": "nb"},
     "feature_disparity": {"classifier": "nb", "feature_noise": 1, "diagnose": False},
-    "adversarial": {"classifier": "logistic", "handler": "reweighing", "attack": "fgsm"},
+    "adversarial": {"handler": "madry", "attack": "fgsm", "scale": "smoke"},
     "label_noise": {"scale": "smoke"},
 }
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -117,6 +119,26 @@ def test_users_can_fix_list_and_bound_parameters():
         assert (tuning.stopped, len(tuning.trials)) == ("space", 7)
 
 
+def test_the_gp_sampler_needs_torch_and_the_default_does_not(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(fairbench.InputError, match="gp sampler needs the vision extra"):
+        tuned(sampler="gp")
+    monkeypatch.undo()
+    script = (
+        "import sys; from fairbench.tuning import tune;"
+        "tune('complexity', dataset='german', trials=14, track=False, jobs=1);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_replay_of_the_gp_sampler_proposes_the_same():
+    pytest.importorskip("torch")
+    guided = seen(tuned(sampler="gp", trials=16))
+    assert seen(tuned(sampler="gp", trials=15)) == guided[:15]
+    assert guided != seen(tuned(sampler="random", trials=16))
+
+
 def test_a_longer_search_extends_a_shorter_one_and_a_timeout_ends_it():
     whole, hurried = tuned(), tuned(timeout=0)
     assert seen(tuned(trials=11)) == seen(whole)[:11]
@@ -127,6 +149,8 @@ def test_a_longer_search_extends_a_shorter_one_and_a_timeout_ends_it():
 @pytest.mark.parametrize("sampler", ["gp", "tpe", "random"])
 def test_importance_goes_to_the_parameter_that_matters(sampler):
     """The linear SVM converges long before any of these limits."""
+    if sampler == "gp":
+        pytest.importorskip("torch")
     tuning = tuned(
         classifier="svm",
         search="svm_max_iter=500:900 svm_c=0.003:1:log",
