@@ -14,15 +14,25 @@ if TYPE_CHECKING:
     from fairbench.api import Results, run
     from fairbench.attacks.api import attack
     from fairbench.metrics.api import group_metrics
+    from fairbench.tuning import tune
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Results", "attack", "group_metrics", "run", "theory"]
+__all__ = [
+    "InputError", "Results", "attack", "audit", "group_metrics", "leaderboard", "run", "theory",
+    "tune", "tuning",
+]  # fmt: skip
 
 # MLflow reads this when it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 _SUBPACKAGES = ("audit", "leaderboard", "theory", "tuning")
-_HOMES = {"run": "api", "Results": "api", "attack": "attacks.api", "group_metrics": "metrics.api"}
+_HOMES = {
+    "run": "api",
+    "Results": "api",
+    "attack": "attacks.api",
+    "group_metrics": "metrics.api",
+    "tune": "tuning",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -31,3 +41,7 @@ def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(f"fairbench.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'fairbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

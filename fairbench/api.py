@@ -8,14 +8,20 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fairbench.core.results import Record, nothing_new
+from fairbench.core.naming import as_typed
+from fairbench.core.options import Axis, given
+from fairbench.core.parameters import UNSET
+from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
 from fairbench.engine.plan import Plan, make_plan
 from fairbench.engine.session import Session
 from fairbench.reports.summary import summary
+from fairbench.tracking.runs import Files
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fairbench.leaderboard import Leaderboard
 
 _CONCLUSION = "conclusion.json"
 
@@ -40,7 +46,7 @@ class Results:
     def failed(self) -> bool:
         return any(record.status == "failed" for record in self.records)
 
-    def leaderboard(self, **options: Any) -> Any:
+    def leaderboard(self, **options: Any) -> Leaderboard:
         """Rank these results; `options` are those of `fairbench leaderboard`."""
         from fairbench.leaderboard import leaderboard
 
@@ -53,53 +59,84 @@ class Results:
 def run(
     study: str | Study,
     *,
+    dataset: Axis = UNSET,
+    disparity: Axis = UNSET,
+    handler: Axis = UNSET,
+    classifier: Axis = UNSET,
+    attack: Axis = UNSET,
+    repeats: int | str | Sequence[int] = UNSET,
+    seed: int | str | Sequence[int] = UNSET,
+    protocol: str | Sequence[str] = UNSET,
     track: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
     keep_predictions: bool = False,
     progress: bool = True,
-    **options: Any,
+    **parameters: Any,
 ) -> Results:
-    """Run a study. `options` are its axes and parameters; a list makes a grid axis.
+    """Run a study's grid of tasks, each against its control.
 
-    Tasks that the store already holds are read from it, unless `force`. With `track=False`
-    MLflow is not used at all. Bad input raises `InputError` before any work starts; a task that
-    fails has the status `failed`, and the others go on.
+    >>> import fairbench
+    >>> results = fairbench.run(
+    ...     "missing_values", handler=["mean", "knn(knn_neighbors=7)"], classifier="nb",
+    ...     rate_unprivileged=0.5, repeats=3, track=False, jobs=1,
+    ... )
+    >>> list(results.frame["handler"])
+    ['none', 'mean', 'knn']
+
+    Args:
+        study: `missing_values`, `feature_disparity`, `adversarial`, `label_noise` or `custom`.
+        dataset, disparity, handler, classifier, attack: A name, with any settings in brackets;
+            `module:Name`; or an object, such as a data frame or a scikit-learn estimator. A list
+            makes a grid. The study fills in those left out.
+        repeats, seed, protocol: The repeats in each task, the seed of all draws, and `thesis` for
+            the choices of the thesis's author.
+        track: With False, MLflow is not used at all.
+        jobs, scheduler: The number of worker processes, or the address of a Dask scheduler.
+        force: Compute everything again, whatever the store and the checkpoints hold.
+        keep_predictions: Store each row's prediction for your own data too.
+        progress: Show a progress bar.
+        parameters: Any parameter of the study or of a component; `fairbench list` has them.
+
+    Bad input raises `InputError` before any work starts. A task that fails has the status
+    `failed`, and the others go on.
     """
-    plan = make_plan(study, options)
+    named = {"dataset": dataset, "disparity": disparity, "handler": handler, "attack": attack}
+    named |= {"classifier": classifier, "repeats": repeats, "seed": seed, "protocol": protocol}
+    plan = make_plan(study, given(named) | parameters)
     with Session(track, jobs, scheduler, force, keep_predictions, progress) as session:
         return run_plan(plan, session)
 
 
 def run_plan(plan: Plan, session: Session) -> Results:
-    study = next(iter(plan.runs.values())).task.study
-    datasets = ", ".join(dict.fromkeys(dataset.label for dataset in plan.data))
-    params = {**_described(plan.options), "study": study.label, "dataset": datasets}
-    with session.parent("grid", f"{study.label} on {datasets}", plan.key, params) as parent:
-        every = session.measure(plan, parent)
-        measured = [record for record in every if record.measured]
+    study, params = plan.study, _described(plan)
+    name = f"{study.label} on {params['dataset']}"
+    with session.command("grid", name, plan.key, params, _CONCLUSION) as command:
+        every = command.measure(plan)
         # A side task is listed only if it failed.
         records = [r for r in every if r.params["study"] == study.label or r.status == "failed"]
-        if parent and nothing_new(every) and (earlier := parent.reuse(_CONCLUSION)):
-            return Results(study, records, Conclusion(**earlier), parent.run_id)
-        conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
-        if parent is None:
-            return Results(study, records, conclusion)
-        from fairbench.reports.artifacts import grid_files
+        if earlier := command.earlier_result:
+            conclusion = Conclusion(**earlier)
+        else:
+            measured = [record for record in every if record.measured]
+            conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
 
-        files = grid_files(study, records, conclusion)
-        parent.log(conclusion.metrics, files | {_CONCLUSION: json.dumps(asdict(conclusion))})
-        return Results(study, records, conclusion, parent.run_id)
+        def report(_: str) -> tuple[Mapping[str, float], Files]:
+            from fairbench.reports.artifacts import grid_files
+
+            files = grid_files(study, records, conclusion)
+            return conclusion.metrics, files | {_CONCLUSION: json.dumps(asdict(conclusion))}
+
+        return Results(study, records, conclusion, command.publish(report))
 
 
-def _described(options: Mapping[str, Any]) -> dict[str, str]:
-    """Options as text. An object gives its class only: its text could hold the user's data."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, list | tuple | range):
-            return ",".join(map(text, value))
-        plain = value is None or isinstance(value, str | int | float)
-        return str(value) if plain else type(value).__name__
-
-    return {name: text(value)[:5000] for name, value in options.items()}
+def _described(plan: Plan) -> dict[str, str]:
+    """The options, as the tasks store them: the user's own text could hold a folder, or rows."""
+    values: dict[str, dict[str, None]] = {n: {} for n in ("study", "dataset", *plan.options)}
+    own = [run for run in plan.runs.values() if run.task.study.label == plan.study.label]
+    for run in [run for run in own if not run.is_control] or own:
+        params = as_typed(run.record("finished")).params
+        for name in values.keys() & params.keys():
+            values[name][str(params[name])] = None
+    return {name: ",".join(texts)[:5000] for name, texts in values.items() if texts}

@@ -107,7 +107,7 @@ def splits(plan):
 
 def main(options):
     plan = make_plan("missing_values", options)
-    grid = [run.task.params() for run in plan.runs.values()]
+    grid = [run.record("finished").params for run in plan.runs.values()]
     rates, rows = defaultdict(list), defaultdict(list)
     for complete, hidden, test in splits(plan):
         for handler in dict.fromkeys(task["handler"] for task in grid):

@@ -1,26 +1,20 @@
 """Users' own classifiers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fairbench.adapters.estimators import (
-    describe,
+    Wrapper,
     on_matrix_or_frame,
     parts_of,
     raw_frame,
     seeded_copy,
-    unfitted_copy,
+    wrap_estimator,
 )
-from fairbench.adapters.user_code import (
-    Foreign,
-    instantiate,
-    is_torch_module,
-    own_component,
-    resolve,
-)
+from fairbench.adapters.lookup import Found
 from fairbench.classifiers.tabular import degenerate_model, softmax
 from fairbench.core.components import Answers, Classifier, FitContext, Model
 from fairbench.core.data import Array, Rows
@@ -30,24 +24,32 @@ from fairbench.core.errors import InputError
 from fairbench.core.estimators import convergence_notes
 
 
-def adapt(spec: object) -> Classifier | None:
-    """A classifier from an estimator, a torch module, a class, or `module:Name` of one."""
-    found = resolve(spec)
-    if component := own_component(spec, found, Classifier):
-        return component
-    if is_torch_module(found):
+def adapt(found: Found) -> Classifier | None:
+    """A classifier from an estimator or a torch module, or the class of one."""
+    if _is_torch_module(found.value):
         from fairbench.adapters import torch_module
 
-        return torch_module.adapt(spec, found)
-    if hasattr(found, "fit") and hasattr(found, "predict"):
-        estimator = unfitted_copy(instantiate(found))
-        kind = getattr(_tags(estimator), "estimator_type", None)
+        return torch_module.adapt(found)
+    if hasattr(found.value, "fit") and hasattr(found.value, "predict"):
+        classifier = wrap_estimator(found, OwnClassifier)
+        kind = getattr(_tags(classifier.code.value), "estimator_type", None)
         if kind not in (None, "classifier"):
-            raise InputError(f"{type(estimator).__name__} is a {kind}, not a classifier.")
-        return OwnClassifier(*describe(spec, estimator))
-    if found is not spec:
-        raise InputError(f"{spec} is no classifier: it needs the methods fit and predict.")
+            raise InputError(f"{classifier.label} is a {kind}, not a classifier.")
+        return classifier
+    if found.import_path:
+        raise InputError(
+            f"{found.import_path} is no classifier: it needs the methods fit and predict."
+        )
     return None
+
+
+def _is_torch_module(value: object) -> bool:
+    """For an object or a class, and without importing torch."""
+    kind = value if isinstance(value, type) else type(value)
+    return any(
+        (base.__module__, base.__name__) == ("torch.nn.modules.module", "Module")
+        for base in kind.__mro__
+    )
 
 
 def _tags(estimator: Any) -> Any:
@@ -68,18 +70,10 @@ def _weight_argument(estimator: Any) -> str | None:
 
 
 @dataclass(frozen=True)
-class OwnClassifier(Classifier):
+class OwnClassifier(Wrapper, Classifier):
     """The user's scikit-learn classifier."""
 
     name = "own"
-
-    code: Foreign
-    title: str
-    import_path: str = field(compare=False)
-
-    @property
-    def label(self) -> str:
-        return self.title
 
     @property
     def accepts_missing(self) -> bool:  # type: ignore[override]

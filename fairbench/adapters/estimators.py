@@ -2,16 +2,20 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
-from fairbench.adapters.fingerprint import Fingerprint
-from fairbench.adapters.user_code import Foreign, import_path
+from fairbench.adapters.foreign import Foreign
+from fairbench.adapters.lookup import Found
+from fairbench.adapters.naming import name_object
+from fairbench.core.components import Component, OwnCode
 from fairbench.core.data import Array, Column
+from fairbench.core.parameters import parameters_of
 
 T = TypeVar("T")
-_LONGEST_LABEL = 48
+W = TypeVar("W", bound="Wrapper")
 _TAKES_RAW_COLUMNS = {"ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
 
@@ -21,29 +25,44 @@ def unfitted_copy(estimator: Any) -> Any:
     return clone(estimator, safe=False)
 
 
-def describe(spec: object, estimator: Any) -> tuple[Foreign, str, str]:
-    """A component's code, label and import path."""
-    kind, label = type(estimator), _label_of(estimator)
-    return Foreign(estimator), label, import_path(spec, kind, has_defaults=label == kind.__name__)
+@dataclass(frozen=True)
+class Wrapper(Component):
+    """A component that holds a user's object."""
+
+    code: Foreign
+    title: str = field(compare=False)
+    origin: OwnCode = field(compare=False)
+
+    @property
+    def label(self) -> str:
+        return self.title
+
+    @property
+    def own_code(self) -> OwnCode:
+        return self.origin
 
 
-def _label_of(estimator: Any) -> str:
-    """The class's name, with the settings that differ from its defaults or else their hash."""
-    name = type(estimator).__name__
-    defaults = inspect.signature(type(estimator)).parameters
-    settings = estimator.get_params(False) if hasattr(estimator, "get_params") else vars(estimator)
+def wrap_estimator(found: Found, wrapper: type[W]) -> W:
+    estimator = unfitted_copy(found.instance(leave=parameters_of(wrapper)))
+    kind = type(estimator)
+    try:  # a signature that gathers keywords, as XGBoost's does, hides most defaults
+        defaults = _settings(kind())
+    except Exception:
+        defaults = {name: each.default for name, each in inspect.signature(kind).parameters.items()}
     changed = {
-        key: value
-        for key, value in settings.items()
-        if key in defaults and repr(value) != repr(defaults[key].default)
+        name: value
+        for name, value in _settings(estimator).items()
+        if name not in defaults or repr(value) != repr(defaults[name])
     }
-    if not changed:
-        return name
-    label = f"{name}({' '.join(f'{key}={value}' for key, value in changed.items())})"
-    plain = all(isinstance(value, str | int | float | None) for value in changed.values())
-    if plain and len(label) <= _LONGEST_LABEL and not {"+", ","} & set(label):
-        return label
-    return f"{name}({Fingerprint(changed).digest[:6]})"
+    named = name_object(
+        found, kind.__name__, changed, estimator, lambda a: unfitted_copy(kind(**a))
+    )
+    return wrapper(Foreign(estimator), *named)
+
+
+def _settings(estimator: Any) -> dict[str, Any]:
+    has_params = hasattr(estimator, "get_params")
+    return dict(estimator.get_params(deep=False) if has_params else vars(estimator))
 
 
 def parts_of(estimator: Any) -> list[Any]:

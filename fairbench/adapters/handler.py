@@ -1,19 +1,19 @@
 """Users' own imputers and handlers."""
 
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from fairbench.adapters.estimators import (
-    describe,
+    Wrapper,
     on_matrix_or_frame,
     raw_frame,
     seeded_copy,
-    unfitted_copy,
+    wrap_estimator,
 )
-from fairbench.adapters.user_code import Foreign, instantiate, own_component, resolve
+from fairbench.adapters.lookup import Found
 from fairbench.core.components import Handled, Handler
 from fairbench.core.data import Array, Rows
 from fairbench.core.draws import Draw, global_seed
@@ -23,33 +23,24 @@ from fairbench.handlers.imputer import Features, Filler, Imputer, encode_frequen
 from fairbench.handlers.simple import with_indicators
 
 
-def adapt(spec: object) -> Handler | None:
-    """A handler from an imputer, its class, a `Handler` subclass, or `module:Name` of one."""
-    found = resolve(spec)
-    if component := own_component(spec, found, Handler):
-        return component
-    if hasattr(found, "fit") and hasattr(found, "transform"):
-        imputer = unfitted_copy(instantiate(found))
-        return OwnImputer(*describe(spec, imputer))
-    if found is not spec:
-        raise InputError(f"{spec} is no imputer: it needs the methods fit and transform.")
+def adapt(found: Found) -> Handler | None:
+    """A handler from an imputer, or its class."""
+    if hasattr(found.value, "fit") and hasattr(found.value, "transform"):
+        return wrap_estimator(found, OwnImputer)
+    if found.import_path:
+        raise InputError(
+            f"{found.import_path} is no imputer: it needs the methods fit and transform."
+        )
     return None
 
 
 @dataclass(frozen=True)
-class OwnImputer(Imputer):
+class OwnImputer(Wrapper, Imputer):
     """The user's scikit-learn imputer."""
 
     name = "own"
 
-    code: Foreign
-    title: str
-    import_path: str = field(compare=False)
     max_levels: int = max_levels_param()
-
-    @property
-    def label(self) -> str:
-        return self.title
 
     def fit(self, train: Rows, draw: Draw) -> Handled:
         filled = super().fit(train, draw)

@@ -5,12 +5,16 @@ from __future__ import annotations
 import copy
 import inspect
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fairbench.adapters.user_code import Foreign, import_path
+from fairbench.adapters.estimators import Wrapper
+from fairbench.adapters.foreign import Foreign
+from fairbench.adapters.lookup import Found
+from fairbench.adapters.naming import name_object
 from fairbench.classifiers.torch_trained import TorchTrained
 from fairbench.core.errors import InputError
+from fairbench.core.parameters import parameters_of
 
 if TYPE_CHECKING:
     from torch import nn
@@ -18,8 +22,8 @@ if TYPE_CHECKING:
 _OFFERED = ("num_classes", "in_channels", "in_features")
 
 
-@dataclass(frozen=True, kw_only=True)
-class OwnTorch(TorchTrained):
+@dataclass(frozen=True)
+class OwnTorch(TorchTrained, Wrapper):
     """A module from images in [0, 1], or from encoded table rows, to logits.
 
     A class is built afresh for each repeat. An object is copied, and trained from its weights.
@@ -27,20 +31,12 @@ class OwnTorch(TorchTrained):
 
     name = "own_torch"
 
-    code: Foreign
-    title: str
-    import_path: str = field(compare=False)
-
-    @property
-    def label(self) -> str:
-        return self.title
-
     def build(self, shape: tuple[int, ...], classes: int) -> nn.Module:
-        module = self.code.value
+        module, arguments = self.code.value
         if isinstance(module, type):
             known = dict(zip(_OFFERED, (classes, shape[0], math.prod(shape)), strict=True))
             wanted = inspect.signature(module.__init__).parameters  # type: ignore[misc]
-            module = module(**{name: known[name] for name in known if name in wanted})
+            module = module(**{name: known[name] for name in known if name in wanted} | arguments)
         else:
             module = copy.deepcopy(module)
         if not any(weight.requires_grad for weight in module.parameters()):
@@ -48,18 +44,21 @@ class OwnTorch(TorchTrained):
         return module
 
 
-def adapt(spec: object, found: Any) -> OwnTorch:
-    kind = found if isinstance(found, type) else type(found)
-    path = import_path(spec, kind, has_defaults=found is kind)
-    if found is not kind:
+def adapt(found: Found) -> OwnTorch:
+    module, arguments = found.value, found.take_arguments(leave=parameters_of(OwnTorch))
+    if not isinstance(module, type):
         # A copy, so that training the object further does not change a run that is under way.
-        code = Foreign(copy.deepcopy(found).cpu())
-        return OwnTorch(code=code, title=f"{kind.__name__}-{code.digest[:6]}", import_path=path)
-    for argument in list(inspect.signature(kind.__init__).parameters.values())[1:]:
-        gathers = argument.kind in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
-        if argument.default is argument.empty and not gathers and argument.name not in _OFFERED:
-            raise InputError(
-                f"Cannot make {kind.__name__}: {argument.name!r} has no default. fairbench can "
-                f"give only {', '.join(_OFFERED)}."
-            )
-    return OwnTorch(code=Foreign(kind), title=kind.__name__, import_path=path)
+        module = copy.deepcopy(module).cpu()
+        named = name_object(found, type(module).__name__, {}, module, dict)
+        return OwnTorch(Foreign((module, {})), *named)
+    signature = inspect.signature(module.__init__)  # type: ignore[misc]
+    offered = dict.fromkeys(name for name in _OFFERED if name in signature.parameters)
+    try:
+        signature.bind(None, **offered | arguments)
+    except TypeError as error:
+        raise InputError(
+            f"Cannot make {module.__name__}: {error}. fairbench gives {', '.join(_OFFERED)}; "
+            f"write any other as in {module.__name__}(a=1)."
+        ) from error
+    named = name_object(found, module.__name__, arguments, arguments, dict)
+    return OwnTorch(Foreign((module, arguments)), *named)

@@ -4,7 +4,7 @@ from fairbench.core.components import Attack
 from fairbench.core.registry import Registry
 
 ATTACKS: Registry[Attack] = Registry(
-    "attack",
+    Attack,
     __name__,
     {
         "fgsm": "gradient:Fgsm",

@@ -15,6 +15,7 @@ from fairbench.networks import require_extra
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from fairbench.adapters.lookup import Found
     from fairbench.core.task import Task
     from fairbench.networks.victim import Victim
 
@@ -26,6 +27,7 @@ class ArtAttack(Evasion):
     """An attack of ART's. It is held within ε if it takes one."""
 
     name = "art"
+    libraries = ("torch", "adversarial-robustness-toolbox")
 
     class_name: str = ""
     takes_eps: bool = True
@@ -67,11 +69,12 @@ class ArtAttack(Evasion):
         return run_art(self.class_name, victim, x, y, self.bound, self.steps, self.options())
 
 
-def adapt(spec: object) -> ArtAttack | None:
+def adapt(found: Found) -> ArtAttack | None:
+    spec = found.value
     if not isinstance(spec, str) or not spec.strip().casefold().startswith(_PREFIX):
         return None
     require_extra(f"The attack {spec}", "torch", "art")
     from fairbench.networks.art_bridge import arguments_of, find_attack
 
-    name, found = find_attack(spec.strip()[len(_PREFIX) :])
-    return ArtAttack(class_name=name, takes_eps="eps" in arguments_of(found))
+    name, kind = find_attack(spec.strip()[len(_PREFIX) :])
+    return ArtAttack(class_name=name, takes_eps="eps" in arguments_of(kind))

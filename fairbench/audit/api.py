@@ -1,8 +1,8 @@
 """Running an audit."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fairbench.audit import trials
@@ -14,27 +14,35 @@ from fairbench.audit.study import FOLDS, AuditStudy, Folds
 from fairbench.audit.tables import data_tables, pipeline_tables
 from fairbench.audit.trials import Outcome, Trial
 from fairbench.audit.words import Names, joined, people
+from fairbench.catalog import AXES
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError, RunError
-from fairbench.core.parameters import parameters_of
-from fairbench.core.results import nothing_new
+from fairbench.core.options import Axis, given
+from fairbench.core.parameters import UNSET, parameters_of
 from fairbench.core.task import Design, Task
 from fairbench.core.wording import counted, points
 from fairbench.datasets.reading.association import giveaway_notes
 from fairbench.datasets.tabular import Tabular
-from fairbench.engine.catalog import AXES
 from fairbench.engine.grid import expand
 from fairbench.engine.plan import Plan
 from fairbench.engine.session import Session
 from fairbench.handlers import HANDLERS
+from fairbench.tracking.autolog import without_autolog
+from fairbench.tracking.runs import Files
 
 FEWEST_IN_GROUP = 2 * FOLDS
+_RESULT = "audit.json"
 
 
+@without_autolog()
 def audit(
-    dataset: object,
+    dataset: Axis,
     *,
-    classifier: object = "logistic",
+    target: object = UNSET,
+    favorable: object = UNSET,
+    group: str = UNSET,
+    privileged: object = UNSET,
+    classifier: Axis = "logistic",
     handler: str | None = None,
     stress: bool = True,
     track: bool = True,
@@ -43,24 +51,38 @@ def audit(
     force: bool = False,
     keep_predictions: bool = False,
     progress: bool = True,
-    **options: Any,
+    **parameters: Any,
 ) -> Audit:
-    """Audit `classifier` on a file, a data frame or a built-in table.
+    """Find which pipeline choice hurts which group, by how much, and how surely.
 
-    `handler` names the repair of the table's blanks, and `options` are `target`, `favorable`,
-    `group`, `privileged`, `seed`, and any other parameter of the data set or the classifier.
+    >>> from fairbench.audit import audit
+    >>> result = audit("german", group="age", privileged=">25", stress=False, track=False, jobs=1)
+    >>> result.subject["rows"]
+    1000
+
+    Args:
+        dataset: A file, a data frame or a built-in table.
+        target, favorable: The column to predict, and its good outcome.
+        group, privileged: The group column, and its privileged value, list or threshold.
+        classifier: A name, `module:Name`, or a scikit-learn estimator.
+        handler: The repair of the table's blanks.
+        stress: With False, no stress test or other model is tried.
+        track, jobs, scheduler, force, keep_predictions, progress: As for `fairbench.run`.
+        parameters: `seed`, and any other parameter of the data set or the classifier.
     """
+    roles = {"target": target, "favorable": favorable, "group": group, "privileged": privileged}
+    options = given(roles) | parameters
     task = _audited_task(dataset, classifier, handler, options)
     table = task.dataset
     assert isinstance(table, Tabular)
     data = table.load()
     rows, chosen = data.rows, table.choices()
     names = Names(rows.schema, str(chosen["target"]).strip(), str(chosen["group"]).strip())
-    for privileged in (False, True):
-        if (size := (rows.privileged == privileged).sum()) < FEWEST_IN_GROUP:
+    for side in (False, True):
+        if (size := (rows.privileged == side).sum()) < FEWEST_IN_GROUP:
             raise InputError(
                 f"Only {counted(size, 'row')} {'has' if size == 1 else 'have'} "
-                f"{names.side(privileged)}; an audit needs at least {FEWEST_IN_GROUP} on each side."
+                f"{names.side(side)}; an audit needs at least {FEWEST_IN_GROUP} on each side."
             )
     profile = profile_of(rows)
     study = AuditStudy(task.classifier, [lacking(rows, each) for each in profile.traced()])
@@ -75,38 +97,30 @@ def audit(
     if runs[0].skip:
         raise InputError(f"This pipeline cannot run: {runs[0].skip}.")
 
+    name, params = f"audit of {table.label}", runs[0].record("finished").params
     with (
         Session(track, jobs, scheduler, force, keep_predictions, progress) as session,
-        session.parent(
-            "audit", f"audit of {table.label}", plan.key, runs[0].record("finished").params
-        ) as parent,
+        session.command("audit", name, plan.key, params, _RESULT) as command,
     ):
-        records = session.measure(plan, parent, runs)
+        records = command.measure(plan, runs)
         if not records[0].measured:
-            given = joined([column.name for column in rows.schema.columns], most=30)
+            columns = joined([column.name for column in rows.schema.columns], most=30)
             raise RunError(
-                f"The audited pipeline failed: {records[0].reason} It was given the columns "
-                f"{given}; features can name others."
+                f"The audited pipeline failed: {records[0].error} It was given the columns "
+                f"{columns}; features can name others."
             )
         audited, *tried = map(Outcome.of, wanted, records)
         result = _assemble(Evidence(rows, names, profile, audited, tried), data)
-        if parent is None:
-            return result
-        if nothing_new(records) and _says_the_same(parent.reuse("audit.json"), result):
-            return replace(result, run_id=parent.run_id)
-        result = replace(result, run_id=parent.start())
-        metrics = {
-            "observed_findings": len(result.observed),
-            "largest_observed_finding": max((each.size for each in result.observed), default=0),
-        }
-        parent.log(metrics, {"audit.json": result.json(), "report.html": result.html()})
-        return result
+        return replace(result, run_id=command.publish(partial(_report, result)))
 
 
-def _says_the_same(stored: Mapping[str, Any] | None, result: Audit) -> bool:
-    """An earlier release may have drawn other findings from the same tasks."""
-    now = json.loads(result.json())
-    return stored is not None and all(stored.get(n) == now[n] for n in ("findings", "data"))
+def _report(result: Audit, run_id: str) -> tuple[Mapping[str, float], Files]:
+    result = replace(result, run_id=run_id)
+    metrics = {
+        "observed_findings": len(result.observed),
+        "largest_observed_finding": max((each.size for each in result.observed), default=0),
+    }
+    return metrics, {_RESULT: result.json(), "report.html": result.html()}
 
 
 def _audited_task(
@@ -126,10 +140,11 @@ def _audited_task(
         raise InputError(
             "handler must be a name. Put your own imputer in the classifier's pipeline."
         )
-    if HANDLERS.get(handler).label == "native" and not takes_blanks:
+    repair = HANDLERS.get(handler)
+    if repair.name == "native" and not takes_blanks:
         raise InputError(f"native leaves blanks, which {task.classifier.label} cannot take.")
-    reference = handler.strip().casefold() if ":" not in handler else handler
-    return replace(task, design=replace(task.design, reference=reference))
+    name = handler.strip() if repair.own_code else handler.strip().casefold()
+    return replace(task, design=replace(task.design, reference=name), reference=repair)
 
 
 def _assemble(evidence: Evidence, data: Data) -> Audit:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairbench.core.components import Classifier, Dataset
+from fairbench.core.components import Classifier, Dataset, Resplit
 from fairbench.core.data import Array, Data, Split
 from fairbench.core.draws import Draw
 from fairbench.core.results import PER_ROW, Measures, Predictions, Record
@@ -22,27 +22,12 @@ _FEWEST_IN_CELL = 10
 
 
 @dataclass(frozen=True)
-class Folds(Dataset):
+class Folds(Resplit):
     """A data set whose repeats are folds, so that everyone is tested exactly once."""
 
-    private = True
+    name = "folds"
 
-    whole: Dataset
     seed: int
-
-    @property
-    def label(self) -> str:
-        return self.whole.label
-
-    @property
-    def revision(self) -> str:
-        return self.whole.revision
-
-    def settings(self) -> dict[str, Any]:
-        return self.whole.settings()
-
-    def identity(self) -> dict[str, Any]:
-        return self.whole.identity() | {"folds": FOLDS}
 
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
         rows = data.rows
@@ -60,12 +45,9 @@ class AuditStudy(Study):
     name = "audit"
     default_dataset = "german"
 
-    audited: Classifier | None = None
+    audited: Classifier | None = field(default=None, compare=False)  # the control's key has it
     # For each set of columns that one group lacks more often: who lacks one, by row number.
     lacking: Sequence[Array] = field(default=(), compare=False, repr=False)
-
-    def identity(self) -> dict[str, Any]:
-        return {"component": self.name, "version": self.version}
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"repeats": FOLDS, "test_share": 1 / FOLDS, "consistency_neighbors": 0}

@@ -4,7 +4,7 @@ from fairbench.core.components import Classifier
 from fairbench.core.registry import Registry
 
 CLASSIFIERS: Registry[Classifier] = Registry(
-    "classifier",
+    Classifier,
     __name__,
     {
         "nb": "standard:NaiveBayes",

@@ -45,15 +45,26 @@ class ResNet18(TorchTrained):
             return "imagenet" if self.width == STANDARD_WIDTH else "none"
         return word if word in ("imagenet", "none") else Path(self.weights).expanduser()
 
+    @property
+    def _weights_hash(self) -> str | None:
+        if not isinstance(source := self.source, Path):
+            return None
+        if not source.is_file():
+            raise InputError(
+                f"weights must be auto, imagenet, none or a file; there is no {str(source)!r}."
+            )
+        return _content_hash(source, source.stat().st_mtime_ns, source.stat().st_size)
+
+    @property
+    def revision(self) -> str:
+        content = self._weights_hash
+        return f"{super().revision}.{content[:8]}" if content else super().revision
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"weights": Path(self.weights).name}  # never its folder
+
     def identity(self) -> dict[str, Any]:
-        source = self.source
-        if isinstance(source, Path):
-            if not source.is_file():
-                raise InputError(
-                    f"weights must be auto, imagenet, none or a file; there is no {str(source)!r}."
-                )
-            source = _content_hash(source, source.stat().st_mtime_ns, source.stat().st_size)
-        return super().identity() | {"weights": source}
+        return super().identity() | {"weights": self._weights_hash or self.source}
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
         if self.source == "imagenet" and self.width != STANDARD_WIDTH:

@@ -11,6 +11,7 @@ import click
 
 from fairbench import __version__
 from fairbench.core.errors import InputError, RunError, unknown
+from fairbench.core.wording import printable
 
 _COMMANDS = {
     "run": "Run a study, or a suite of them.",
@@ -50,7 +51,7 @@ class _Commands(click.Group):
             message, code = str(error), 1
         except KeyboardInterrupt:
             message, code = "Interrupted. Finished tasks are kept for the same command.", 130
-        click.echo(f"Error: {' '.join(message.splitlines())}", err=True)
+        click.echo(f"Error: {printable(message)}", err=True)
         sys.exit(code)
 
 

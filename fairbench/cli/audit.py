@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from fairbench.catalog import AXES, declarations
 from fairbench.cli import options
 from fairbench.core.errors import InputError
 from fairbench.core.files import write_files
 from fairbench.core.parameters import parameters_of
 from fairbench.core.wording import points
 from fairbench.datasets.own import OwnTable
-from fairbench.engine.catalog import AXES, declarations
 from fairbench.reports.text import wrap
 
 
@@ -66,7 +66,7 @@ def _unused_parameters() -> list[str]:
     return [*AXES, *(name for name in declarations() if name not in used | tabular - {"protocol"})]
 
 
-command = options.SectionedCommand(
+command = options.GridCommand(
     "audit",
     callback=_audit,
     help="Find which pipeline choice hurts which group in FILE, by how much, and how surely.\n\n"

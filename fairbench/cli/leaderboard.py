@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fairbench.catalog import declarations
 from fairbench.cli import options
 from fairbench.core.draws import digest
 from fairbench.core.options import flag
-from fairbench.engine.catalog import declarations
+from fairbench.core.parts import KINDS
 from fairbench.leaderboard import Leaderboard, stored_records
-from fairbench.leaderboard.facts import KINDS
 from fairbench.leaderboard.outputs import FORMATS, Outputs
 from fairbench.leaderboard.question import ask
 from fairbench.metrics.rates import RATES

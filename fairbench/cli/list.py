@@ -6,15 +6,15 @@ from typing import Any
 
 import click
 
+from fairbench.catalog import AXES
 from fairbench.cli.options import format_option
 from fairbench.core.components import Component, Dataset
 from fairbench.core.errors import unknown
-from fairbench.core.naming import short
 from fairbench.core.options import flag
-from fairbench.core.parameters import parameters_of
+from fairbench.core.parameters import UNSET, parameters_of
 from fairbench.core.registry import Registry
-from fairbench.core.task import Task
-from fairbench.engine.catalog import AXES
+from fairbench.core.task import Design, Task
+from fairbench.core.wording import short
 from fairbench.reports.text import wrap
 from fairbench.studies import STUDIES
 
@@ -32,9 +32,10 @@ def _list(kind: str | None, name: str | None, format: str) -> None:
     if kind == "tasks":
         _tasks(name, format)
         return
-    if kind is not None and kind not in _KINDS:
-        raise unknown("kind", kind, [*_KINDS, "tasks"])
-    entries = [
+    if kind not in (None, "design", *_KINDS):
+        raise unknown("kind", kind, [*_KINDS, "design", "tasks"])
+    entries = [_entry(kind, Design())] if kind == "design" else []
+    entries += [
         _entry(each, registry.get(spec))
         for each, registry in _KINDS.items()
         if kind in (None, each)
@@ -42,7 +43,7 @@ def _list(kind: str | None, name: str | None, format: str) -> None:
     ]
     if format == "json":
         click.echo(json.dumps(entries, indent=1))
-    elif name:
+    elif name or kind == "design":
         click.echo("\n".join(_in_full(entries[0])))
     else:
         for each in dict.fromkeys(entry["kind"] for entry in entries):
@@ -61,6 +62,8 @@ def _entry(kind: str, component: Component) -> dict[str, Any]:
         "uses_group": component.uses_group,
         "parameters": {
             name: {"default": parameter.default, "help": parameter.help}
+            | ({"choices": parameter.choices} if parameter.choices else {})
+            | ({} if parameter.thesis is UNSET else {"thesis": parameter.thesis})
             for name, parameter in parameters_of(type(component)).items()
         },
     }
@@ -71,9 +74,11 @@ def _in_full(entry: dict[str, Any]) -> list[str]:
     lines = [f"{entry['name']}: {entry['description']}"]
     lines += [f"{part.capitalize()}: {text}" for part, text in entry.get("card", {}).items()]
     for name, parameter in entry["parameters"].items():
-        default = parameter["default"]
-        shown = "" if default is None else f" [{short(default)}]"
-        lines.append(f"{flag(name)}{shown}: {parameter['help']}")
+        defaults = [] if parameter["default"] is None else [short(parameter["default"])]
+        defaults += [f"thesis: {short(parameter['thesis'])}"] if "thesis" in parameter else []
+        shown = f" [{'; '.join(defaults)}]" if defaults else ""
+        choices = f" One of: {', '.join(parameter['choices'])}." if "choices" in parameter else ""
+        lines.append(f"{flag(name)}{shown}: {parameter['help']}{choices}")
     return [wrap(line, "    ") for line in lines]
 
 
@@ -86,7 +91,7 @@ def _tasks(study: str | None, format: str) -> None:
     listed: list[dict[str, Any]] = []
     for name in [study] if study else STUDIES:
         roles: dict[Task, bool] = {}
-        for task in expand(STUDIES.get(name), {}):
+        for task in expand(name, {}):
             control = task.study.control_for(task)
             roles |= {task: control == task, **({control: True} if control else {})}
         records = [
@@ -105,7 +110,8 @@ def _tasks(study: str | None, format: str) -> None:
 command = click.Command(
     "list",
     callback=_list,
-    help=f"List KIND: {', '.join(_KINDS)}, or tasks (the studies' default grids).\n\n"
+    help=f"List KIND: {', '.join(_KINDS)}, design (repeats and scoring), or tasks "
+    "(the studies' default grids).\n\n"
     "With a NAME, show that one's parameters, and a data set's card.",
     params=[
         click.Argument(["kind"], required=False),

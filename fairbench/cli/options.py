@@ -5,39 +5,70 @@ from typing import Any
 
 import click
 
-from fairbench.core.naming import short
+from fairbench.catalog import AXES, declarations, parameter_named
 from fairbench.core.options import flag
-from fairbench.core.parameters import UNSET, Parameter
-from fairbench.engine.catalog import AXES, declarations
+from fairbench.core.parameters import Parameter, parameters_of
+from fairbench.core.task import Design
+from fairbench.reports.text import WIDTH
 
 SESSION = ("track", "jobs", "scheduler", "force", "keep_predictions")
 _VALUE_OPTIONAL: dict[str, Any] = {"is_flag": False, "flag_value": "true"}
-_SECTIONS = {
-    "design": "Repeats and scoring",
-    "study": "Studies",
-    "dataset": "Data sets",
-    "disparity": "Disparities",
-    "handler": "Handlers",
-    "classifier": "Classifiers",
-    "attack": "Attacks",
+_AXES_HELP = {
+    "dataset": "A name from `fairbench list datasets`, or your own file or folder.",
+    "handler": "Names from `fairbench list handlers`; a+b is a chain.",
 }
+COMMON = ("repeats", "seed", "protocol")
+_ROLES = ("target", "favorable", "group", "privileged")
+_SETTINGS_HELP = (
+    "A component's settings are options too, or stand in its brackets: --knn-neighbors 7, or "
+    "--handler 'knn(knn_neighbors=7)'. `fairbench list handlers knn` explains them, as it does for "
+    "any data set, disparity, classifier, attack or study. A class of your own is module:Name."
+)
 
 
 class _GridOption(click.Option):
-    section = "Axes (a comma list makes a grid)"
+    """An axis or a parameter."""
 
 
-class SectionedCommand(click.Command):
-    """Its help groups the options by what they belong to."""
+class GridCommand(click.Command):
+    """Takes every axis and parameter, and explains those that most runs need."""
+
+    def explained(self, ctx: click.Context) -> dict[str, Any]:
+        """The parameters that its help explains, each with the default to show, if any."""
+        return dict.fromkeys((*COMMON, "features", "ignore", "categorical"))
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for option in self.get_params(ctx):
-            if isinstance(option, click.Option) and (line := option.get_help_record(ctx)):
-                sections.setdefault(getattr(option, "section", "Options"), []).append(line)
-        for title, lines in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(lines)
+        formatter.width = WIDTH
+        explained = dict.fromkeys(AXES) | self.explained(ctx)
+        lines = {
+            option.name: (isinstance(option, _GridOption), line)
+            for option in self.get_params(ctx)
+            if isinstance(option, click.Option) and (line := option.get_help_record(ctx))
+        }
+
+        def described(name: str) -> tuple[str, str]:
+            usage, text = lines[name][1]
+            default = explained.get(name)
+            return usage, text if default is None else f"{text}  [{default}]"
+
+        sections = {
+            "Axes and parameters (a comma list makes a grid)": [
+                name for name in explained if name in lines and lines[name][0]
+            ],
+            "Labels and groups": _ROLES,
+            "Options": [name for name, (in_grid, _) in lines.items() if not in_grid],
+        }
+        for title, names in sections.items():
+            if names:
+                with formatter.section(title):
+                    formatter.write_dl(list(map(described, names)), col_max=27)
+        formatter.write_paragraph()
+        formatter.write_text(_SETTINGS_HELP)
+        others = [name for name in parameters_of(Design) if name in lines and name not in explained]
+        if others:
+            formatter.write_text(
+                f"`fairbench list design` explains {', '.join(map(flag, others))}."
+            )
 
 
 def switch(name: str, help: str, *, default: bool = False) -> click.Option:
@@ -58,7 +89,7 @@ def session_options() -> list[click.Parameter]:
     return [
         click.Option(["--jobs"], type=int, help="Worker processes.  [default: all cores]"),
         click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask scheduler."),
-        switch("--force", "Compute tasks again that the store already holds."),
+        switch("--force", "Compute everything again, whatever is stored."),
         switch("--keep-predictions", "Store each row's prediction for your own data too."),
         switch("--track", "With false, MLflow is not used.", default=True),
     ]
@@ -76,30 +107,24 @@ def metavar(parameter: Parameter) -> str:
 def grid_options(without: Sequence[str] = ()) -> list[click.Parameter]:
     """Every axis and parameter, as text. None has a default here: the study decides."""
     options: list[click.Parameter] = [
-        _GridOption([f"--{axis}"], metavar="NAMES", help=f"{', '.join(registry)}.")
-        for axis, registry in AXES.items()
+        _GridOption(
+            [f"--{axis}"], metavar="NAMES", help=_AXES_HELP.get(axis, f"{', '.join(names)}.")
+        )
+        for axis, names in AXES.items()
         if axis not in without
     ]
-    for name, declared in declarations().items():
-        if name in without:
-            continue
-        kind, _, parameter = declared[0]
-        facts = []
-        if kind != "design":
-            owners = list(dict.fromkeys(owner.label for _, owner, _ in declared))
-            facts.append(", ".join(owners[:4]) + ", …" * (len(owners) > 4))
-        if parameter.default is not None and len({p.default for *_, p in declared}) == 1:
-            facts.append(f"default: {short(parameter.default)}")
-        if parameter.thesis is not UNSET:
-            facts.append(f"thesis: {short(parameter.thesis)}")
-        option = _GridOption(
-            [flag(name)],
-            metavar=metavar(parameter),
-            help=parameter.help + f"  [{'; '.join(facts)}]" * bool(facts),
-            **(_VALUE_OPTIONAL if parameter.kind is bool else {}),
-        )
-        option.section = _SECTIONS[kind]
-        options.append(option)
+    for name in declarations():
+        if name not in without:
+            parameter = parameter_named(name)
+            choices = f" One of: {', '.join(parameter.choices)}." if parameter.choices else ""
+            options.append(
+                _GridOption(
+                    [flag(name)],
+                    metavar="NAME" if choices else metavar(parameter),
+                    help=parameter.help + choices,
+                    **(_VALUE_OPTIONAL if parameter.kind is bool else {}),
+                )
+            )
     return options
 
 

@@ -8,14 +8,18 @@ from typing import Any
 
 import click
 
+from fairbench.catalog import AXES, built_in
 from fairbench.cli import options
 from fairbench.core.errors import InputError
 from fairbench.core.naming import task_names
+from fairbench.core.parameters import parameters_of
+from fairbench.core.parts import describe
 from fairbench.core.results import Record
-from fairbench.core.wording import counted
+from fairbench.core.wording import counted, first_few, printable, short
+from fairbench.engine.grid import expand
 from fairbench.engine.plan import Plan
 from fairbench.engine.suite import plan_run, read_suite
-from fairbench.reports.text import csv_table, json_lines, printable
+from fairbench.reports.text import WIDTH, csv_table, json_lines
 from fairbench.studies import STUDIES
 
 
@@ -97,29 +101,58 @@ def _describe(plans: Sequence[Plan], format: str) -> str:
             ]
         )
     names = task_names(records, whole=True)
-    lines = [printable(names[run.key] + f": skipped, {run.skip}" * bool(run.skip)) for run in runs]
+    lines = [
+        printable(names[run.key] + (f": skipped, {run.skip}" if run.skip else "")) for run in runs
+    ]
     trainings: dict[str, int] = {}
     for plan in plans:
         for run in plan.runs.values():
             if not run.skip:
                 task, groups = run.task, plan.data[run.task.dataset].rows.schema.groups
                 count = task.design.repeats * (len(groups) if task.design.per_group else 1)
-                key = task.fit_key(run.data_hash)
+                key = run.stages.fit
                 trainings[key] = max(count, trainings.get(key, 0))
     controls, skipped = sum(r.is_control for r in runs), sum(bool(r.skip) for r in runs)
     lines.append(
         f"{counted(len(runs), 'task')} ({counted(controls, 'control')}, {skipped:,} skipped) "
-        f"need{'s' * (len(runs) == 1)} {counted(sum(trainings.values()), 'training')}."
+        f"{'needs' if len(runs) == 1 else 'need'} {counted(sum(trainings.values()), 'training')}."
     )
     return "\n".join(lines)
 
 
-command = options.SectionedCommand(
+class _Run(options.GridCommand):
+    """After a study's name, the help is that study's."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["study"] = built_in("study", args[0].casefold()) if args else None
+        return super().parse_args(ctx, args)
+
+    def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        study = ctx.meta.get("study")
+        formatter.width = WIDTH
+        formatter.write_paragraph()
+        formatter.write_text(
+            f"{study.name}: {study.__doc__} Defaults stand in [brackets]. A data set, scale or "
+            "protocol may change them; --dry-run --format json shows the values in force."
+            if study
+            else self.help or ""
+        )
+
+    def explained(self, ctx: click.Context) -> dict[str, Any]:
+        if not (study := ctx.meta.get("study")):
+            return super().explained(ctx)
+        tasks = [describe(task)[0] for task in expand(study.name, {})]
+        defaults = {}
+        for name in (*AXES, *study.main_options, *parameters_of(type(study)), *options.COMMON):
+            values = dict.fromkeys(short(params[name]) for params in tasks if name in params)
+            defaults[name] = first_few(list(values), 5, ",") or None
+        return defaults
+
+
+command = _Run(
     "run",
     callback=_run,
-    help=f"Run STUDY: {', '.join(STUDIES)}.\n\n"
-    "Any parameter below can be a comma list too. A study, a data set or a scale may change its "
-    "default; --dry-run --format json shows the values in force.",
+    help=f"Run STUDY: {', '.join(STUDIES)}. `fairbench run STUDY --help` shows its own options.",
     params=[
         click.Argument(["study"], required=False),
         click.Option(["--suite"], metavar="FILE", help="Run the studies of this YAML file."),

@@ -36,13 +36,13 @@ def _settings() -> list[click.Parameter]:
         click.Option(
             [flag(name)],
             metavar=options.metavar(each),
-            help=each.help + f"  [default: {each.default}]" * (each.default is not None),
+            help=each.help if each.default is None else f"{each.help}  [default: {each.default}]",
         )
         for name, each in parameters_of(Settings).items()
     ]
 
 
-command = options.SectionedCommand(
+command = options.GridCommand(
     "tune",
     callback=_tune,
     help=f"Find the setting with the smallest gap for the accuracy you need. TUNER is "

@@ -15,11 +15,21 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from fairbench.core.data import Array, Data, Rows, Split
-from fairbench.core.draws import Draw, digest
-from fairbench.core.parameters import parameters_of
+from fairbench.core.draws import Draw
+from fairbench.core.libraries import minor_versions
+from fairbench.core.parameters import is_default, parameters_of
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """Where a user's component comes from."""
+
+    family: str  # its name without settings; of one family, the code that ran last is current
+    digest: str
+    import_path: str = ""  # rebuilds it, as `module:Name(setting=1)`; empty if nothing does
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,7 @@ class Component:
 
     name: ClassVar[str]
     version: ClassVar[int] = 1  # raise it when results change, so that stored ones are not reused
+    libraries: ClassVar[tuple[str, ...]] = ()  # that compute its results, beside those of `Design`
 
     @property
     def label(self) -> str:
@@ -39,20 +50,30 @@ class Component:
         """Whether the group shapes what is fitted. Tables mark such components."""
         return False
 
+    @property
+    def own_code(self) -> OwnCode | None:
+        return None
+
+    @property
+    def revision(self) -> str:
+        """Tells apart the results of one label and settings."""
+        code = f".{self.own_code.digest[:8]}" if self.own_code else ""
+        return f"{self.label}@{self.version}{code}"
+
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameters_of(type(self))}
 
     def identity(self) -> dict[str, Any]:
-        """All that its results depend on. Fields with `compare=False` are left out."""
-        fields = {f.name: getattr(self, f.name) for f in dataclasses.fields(self) if f.compare}
-        return {"component": self.label, "version": self.version, **fields}
-
-    @property
-    def revision(self) -> str:
-        """Label and version, with a hash of what else but its parameters makes its identity."""
-        declared = {"component", "version", *parameters_of(type(self))}
-        rest = {name: value for name, value in self.identity().items() if name not in declared}
-        return f"{self.label}@{self.version}" + (f".{digest(rest)[:8]}" if rest else "")
+        """All that its results depend on. Defaults are left out, so a new one changes no key."""
+        found: dict[str, Any] = {"component": self.name, "version": self.version}
+        if self.libraries:
+            found["libraries"] = minor_versions(self.libraries)
+        reporting = [n for n, each in parameters_of(type(self)).items() if each.only_reporting]
+        for each in dataclasses.fields(self):
+            value = getattr(self, each.name)
+            if each.compare and each.name not in reporting and not is_default(value, each.default):
+                found[each.name] = value.identity() if isinstance(value, Component) else value
+        return found
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
         """Why this cannot be part of `task`. Asked before anything runs."""
@@ -77,7 +98,7 @@ class Dataset(Component):
     private: ClassVar[bool] = False  # the user's own: nothing per row is stored unless asked for
 
     def defaults(self, scale: str) -> Mapping[str, Any]:
-        """Values that suit this data set, for parameters of any component."""
+        """Values that suit this data set, as for `Study.defaults`."""
         return {}
 
     def load(self) -> Data:
@@ -87,6 +108,29 @@ class Dataset(Component):
         if data.is_test is not None:
             return Split(data.rows.take(~data.is_test), data.rows.take(data.is_test))
         return hold_out(data.rows, test_share, draw.rng("split"))
+
+
+@dataclass(frozen=True)
+class Resplit(Dataset):
+    """Another data set's rows, split in another way. It is shown as that data set."""
+
+    private = True
+
+    whole: Dataset
+
+    @property
+    def label(self) -> str:
+        return self.whole.label
+
+    @property
+    def own_code(self) -> OwnCode | None:
+        return self.whole.own_code
+
+    def settings(self) -> dict[str, Any]:
+        return self.whole.settings()
+
+    def load(self) -> Data:
+        return self.whole.load()
 
 
 def hold_out(rows: Rows, share: float, rng: np.random.Generator) -> Split:
@@ -161,6 +205,7 @@ class FitContext:
     training: Handler | None = None
     # Gives a model's `train/…` and `test/…` rates, for learning curves and never for choices.
     observe: Callable[[Model], Mapping[str, float]] | None = None
+    resume: bool = True  # whether what is cached under `key` may be read
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from difflib import get_close_matches
 
-from fairbench.core.wording import first_few
+from fairbench.core.wording import first_few, printable
 
 _MOST_CHOICES_SHOWN = 30
 
 
-class InputError(ValueError):
+class _OneLineError(Exception):
+    def __str__(self) -> str:
+        return printable(super().__str__())  # it may name the user's columns and groups
+
+
+class InputError(_OneLineError, ValueError):
     """Bad input. The message is one line that names the cause; commands exit with 2."""
 
 
@@ -24,7 +29,7 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
 
 
-class RunError(RuntimeError):
+class RunError(_OneLineError, RuntimeError):
     """The store or the cluster failed midway. Finished tasks are kept; commands exit with 1."""
 
 

@@ -1,14 +1,16 @@
 """Short names for tasks, made of what tells them apart."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fairbench.core.draws import digest
+from fairbench.core.parts import AXES, Part
 from fairbench.core.results import Record
+from fairbench.core.specs import write_spec
+from fairbench.core.wording import short
 
-AXES = ("dataset", "disparity", "handler", "classifier", "attack")
 RATE_NAMES = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -41,31 +43,57 @@ def varying(records: Sequence[Record]) -> list[str]:
     return [*outer, *names, *(axis for axis in axes if axis not in outer)]
 
 
+def distinguishing(
+    rows: Sequence[Mapping[str, Any]], known: Sequence[Hashable], candidates: Iterable[str]
+) -> list[str]:
+    """The candidates that each tell more rows apart, beyond what is `known` of every row."""
+    found = []
+    for name in dict.fromkeys(candidates):
+        finer = [(each, row.get(name)) for each, row in zip(known, rows, strict=True)]
+        numbers = {each: number for number, each in enumerate(set(finer))}
+        if len(numbers) > len(set(known)):
+            known = [numbers[each] for each in finer]
+            found.append(name)
+    return found
+
+
 def telling_apart(records: Sequence[Record]) -> list[str]:
     """What varies among the tasks, after what else it takes to tell them from their controls."""
     names = varying(records) or ["classifier"]
-
-    def label(record: Record, by: Sequence[str]) -> tuple[Any, ...]:
-        # Equal rates have a mark of their own wherever they are named.
-        return bool(record.params.get("equal_rates")), *map(record.params.get, by)
-
-    counts = Counter(label(record, names) for record in records)
-    alike = [record for record in records if counts[label(record, names)] > 1]
-    more: list[str] = []
-    distinct = len({label(record, names) for record in alike})
-    for name in dict.fromkeys(name for record in alike for name in record.params):
-        finer = len({label(record, [*names, *more, name]) for record in alike})
-        if finer > distinct and name != "control":
-            more, distinct = [*more, name], finer
-    return [*more, *names]
+    rows = [record.params for record in records]
+    # Equal rates have a mark of their own wherever they are named.
+    known = [(bool(row.get("equal_rates")), *map(row.get, names)) for row in rows]
+    others = (name for row in rows for name in row if name != "control")
+    return [*distinguishing(rows, known, others), *names]
 
 
-def short(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+def axis_spec(record: Record, axis: str, shown: Callable[[Part, str], bool]) -> str:
+    """What names the axis's components, with the settings that are `shown` in brackets."""
+
+    def spec(part: Part) -> str:
+        settings = {n: v for n, v in part.settings(record.params).items() if shown(part, n)}
+        return write_spec(
+            part.label, {n: short(v) if "/" in short(v) else v for n, v in settings.items()}
+        )
+
+    return "+".join(map(spec, record.parts_of(axis))) or "none"
+
+
+def as_typed(record: Record) -> Record:
+    """With each setting that the user wrote in a component's brackets back in its label."""
+    if not (inline := record.task.inline if record.task else None):
+        return record
+    labels = {
+        axis: axis_spec(record, axis, lambda part, name: (part.label, name) in inline)
+        for axis in AXES
+        if record.params[axis] != "none"
+    }
+    return replace(record, params={**record.params, **labels})
 
 
 def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, str]:
     """A name for each record, by key. A `whole` one also makes sense outside its grid."""
+    records = list(map(as_typed, records))
     names = telling_apart(records)
     if whole:
         axes = ("dataset", "handler", "classifier", "attack")
@@ -78,8 +106,9 @@ def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, s
             if (value := record.params.get(name)) is not None
             and (value != "none" or name not in (*AXES, "control"))
         ]
+        name = " / ".join(parts or ["none"])
         role = "equal rates" if record.params.get("equal_rates") else "control"
-        return " / ".join(parts or ["none"]) + f" ({role})" * record.is_control
+        return f"{name} ({role})" if record.is_control else name
 
     return {record.key: name_of(record) for record in records}
 

@@ -1,8 +1,23 @@
 """Options as users write them, on the command line or in Python."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, TypeAlias
 
 import numpy as np
+
+from fairbench.core.errors import InputError
+from fairbench.core.parameters import UNSET
+from fairbench.core.specs import split
+
+MOST_TASKS = 100_000
+# A name, a path, the user's own class or object, or a list of those.
+Axis: TypeAlias = str | PathLike[str] | Sequence[object] | object
+
+
+def given(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that the caller left out."""
+    return {name: value for name, value in keywords.items() if value is not UNSET}
 
 
 def flag(name: str) -> str:
@@ -12,8 +27,13 @@ def flag(name: str) -> str:
 def listed(value: Any) -> list[Any]:
     """The items of comma text or of a sequence; anything else is one item."""
     if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return list(value) if isinstance(value, list | tuple | range | np.ndarray) else [value]
+        return split(value, ",")
+    if not isinstance(value, list | tuple | range | np.ndarray):
+        return [value]
+    items = list(value[: MOST_TASKS + 1])  # a range may be too long to hold, or even to count
+    if len(items) > MOST_TASKS:
+        raise InputError(f"An option lists too many values; the limit is {MOST_TASKS:,}.")
+    return items
 
 
 def is_none(value: Any) -> bool:

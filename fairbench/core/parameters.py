@@ -11,7 +11,13 @@ from typing import Any
 
 from fairbench.core.errors import InputError, unknown
 
-UNSET: Any = object()
+
+class _Unset:
+    def __repr__(self) -> str:
+        return "default"
+
+
+UNSET: Any = _Unset()
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -33,13 +39,18 @@ class Parameter:
     kind: type
     optional: bool
     default: Any
+    built_in: bool  # declared by one of fairbench's classes, and not by a user's
     help: str
     thesis: Any
     choices: tuple[str, ...]
     low: float | None
     high: float | None
     grid: bool
+    only_reporting: bool
     search: Mapping[str, SearchSpace]
+
+    def default_under(self, protocol: str) -> Any:
+        return self.thesis if protocol == "thesis" and self.thesis is not UNSET else self.default
 
     def parse(self, value: Any) -> Any:
         """`value`, typed by a user or passed from Python, as this parameter's type."""
@@ -73,7 +84,11 @@ class Parameter:
         if not low <= number <= high:
             bounds = f"at least {low:,}" if self.high is None else f"between {low:,} and {high:,}"
             raise InputError(f"{self.name} must be {bounds}, not {text}.")
-        return int(number) if self.kind is int else number
+        if self.kind is int:
+            return int(number)
+        # So that the 0.30000000000000004 of a computed grid is the 0.3 that is printed and typed.
+        rounded = float(f"{number:.6g}")
+        return rounded if math.isclose(rounded, number, rel_tol=1e-14) else number
 
 
 def param(
@@ -85,15 +100,18 @@ def param(
     low: float | None = None,
     high: float | None = None,
     grid: bool = True,
+    only_reporting: bool = False,
     search: Mapping[str, SearchSpace] | None = None,
 ) -> Any:
     """Declare a dataclass field as a parameter.
 
     Annotate it `int`, `float`, `bool` or `str` (each may be `| None`), or `object` to take the
-    value as given. Names are shared: a value goes to every component of a task that declares it.
+    value as given. Raise the component's `version` with any change of a default, since keys leave
+    defaults out.
 
     `thesis` is the default under `protocol=thesis`. With `grid=False` a comma list is one value
-    and not a grid axis. `search` maps a tuner's name to the values that it may try.
+    and not a grid axis. `only_reporting` marks one that changes nothing in a task's own run.
+    `search` maps a tuner's name to the values that it may try.
     """
     declared = {
         "help": help,
@@ -102,9 +120,19 @@ def param(
         "low": low,
         "high": high,
         "grid": grid,
+        "only_reporting": only_reporting,
         "search": search or {},
     }
     return dataclasses.field(default=default, metadata={"parameter": declared})
+
+
+def is_built_in(owner: type) -> bool:
+    return owner.__module__.startswith("fairbench.")
+
+
+def is_default(value: Any, default: Any) -> bool:
+    """Safe for arrays and other objects, which count as changed unless they are the same one."""
+    return value is default or (isinstance(value, str | int | float) and bool(value == default))
 
 
 def parameters_of(owner: type) -> dict[str, Parameter]:
@@ -115,6 +143,8 @@ def parameters_of(owner: type) -> dict[str, Parameter]:
 @cache
 def _declared(owner: type) -> dict[str, Parameter]:
     found = {}
+    ours = [base for base in owner.__mro__ if is_built_in(base)]
+    inherited = {name for base in ours for name in vars(base).get("__dataclass_fields__", ())}
     for field in dataclasses.fields(owner):
         if "parameter" in field.metadata:
             annotation: Any = field.type
@@ -122,7 +152,7 @@ def _declared(owner: type) -> dict[str, Parameter]:
                 annotation = typing.get_type_hints(owner)[field.name]
             kinds = typing.get_args(annotation) or (annotation,)
             found[field.name] = Parameter(
-                field.name, kinds[0], type(None) in kinds, field.default,
+                field.name, kinds[0], type(None) in kinds, field.default, field.name in inherited,
                 **field.metadata["parameter"],
             )  # fmt: skip
     return found

@@ -1,26 +1,40 @@
 """One lazy registry for every kind of component."""
 
+import os
 import pkgutil
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from fairbench.core.components import Component
-from fairbench.core.errors import unknown
+from fairbench.core.errors import InputError, unknown
+from fairbench.core.parameters import is_built_in, parameters_of
+from fairbench.core.specs import read_spec
 
 C = TypeVar("C", bound=Component)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Generic[C]):
+    """A component as the user named it."""
+
+    component: C
+    settings: Mapping[str, Any] = field(default_factory=dict)  # from its brackets, not yet parsed
+    is_object: bool = False  # the user made it, so no default may change it
 
 
 class Registry(Generic[C]):
     """Names of components, as `module:Class` inside `package`.
 
-    `adapter` names a function that turns anything else (a path, a data frame, an estimator,
-    the user's `module:Class`) into a component, or returns None.
+    A user's subclass of `base` is accepted too. `adapter` names a function that turns anything
+    else (a path, a data frame, an estimator) into a component, or returns None.
     """
 
     def __init__(
-        self, kind: str, package: str, entries: Mapping[str, str], adapter: str | None = None
+        self, base: type[C], package: str, entries: Mapping[str, str], adapter: str | None = None
     ) -> None:
-        self.kind = kind
+        self.kind = base.__name__.casefold()
+        self._base = base
         self._package = package
         self._entries = entries
         self._adapter = adapter
@@ -29,14 +43,45 @@ class Registry(Generic[C]):
         return iter(self._entries)
 
     def get(self, spec: object) -> C:
-        """The component that `spec` names, with its default settings."""
-        if isinstance(spec, str) and (entry := self._entries.get(spec.strip().casefold())):
-            spec = pkgutil.resolve_name(f"{self._package}.{entry}")()
-        found: Any = None
-        if self._adapter and not type(spec).__module__.startswith("fairbench."):
-            found = pkgutil.resolve_name(f"fairbench.{self._adapter}")(spec)
-        if found is None and isinstance(spec, Component):
-            found = spec
-        if found is None:
-            raise unknown(self.kind, spec, self)
-        return found
+        """The component that `spec` names, with any settings in its brackets."""
+        choice = self.choose(spec)
+        declared = parameters_of(type(choice.component))
+        settings = {name: declared[name].parse(value) for name, value in choice.settings.items()}
+        return replace(choice.component, **settings) if settings else choice.component
+
+    def choose(self, spec: object) -> Choice[C]:
+        settings: dict[str, Any] = {}
+        if isinstance(spec, str) and not os.path.exists(spec):
+            spec, settings = read_spec(spec)
+        if isinstance(spec, str) and (entry := self._entries.get(spec.casefold())):
+            choice = Choice(pkgutil.resolve_name(f"{self._package}.{entry}")(), settings)
+        elif isinstance(spec, self._base) and (spec.own_code or is_built_in(type(spec))):
+            choice = Choice(spec, is_object=True)
+        else:
+            choice = self._users(spec, settings)
+        label, declared = choice.component.label, parameters_of(type(choice.component))
+        for name in choice.settings.keys() - declared.keys():
+            if not declared:
+                raise InputError(f"{label} has no settings, so it cannot take {name}.")
+            raise unknown(f"setting of {label}", name, declared)
+        return choice
+
+    def _users(self, spec: object, settings: dict[str, Any]) -> Choice[C]:
+        # By name, since adapters are made of the components that import this module.
+        found = _function("adapters.lookup:find")(spec, settings)
+        component = _function("adapters.subclasses:own_component")(found, self._base)
+        if component is None and self._adapter:
+            component = _function(self._adapter)(found)
+        if component is not None:
+            return Choice(component, found.settings, isinstance(found.value, Component))
+        if not isinstance(spec, str):  # its text could hold the user's rows
+            name = spec.__name__ if isinstance(spec, type) else type(spec).__name__
+            raise InputError(f"{name} is no {self.kind}. Choices: {', '.join(self)}.")
+        if found.import_path:
+            raise InputError(f"{spec} is no {self.kind}.")
+        hint = " A class of your own is written module:Name." if spec[:1].isupper() else ""
+        raise InputError(f"{unknown(self.kind, spec, self)}{hint}")
+
+
+def _function(path: str) -> Any:
+    return pkgutil.resolve_name(f"fairbench.{path}")

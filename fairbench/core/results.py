@@ -2,7 +2,7 @@
 
 from array import array
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fairbench.core.data import Array, Schema
+from fairbench.core.parts import Part
 from fairbench.core.task import Task
 
 Status = Literal["finished", "cached", "skipped", "failed"]
@@ -110,16 +111,16 @@ class Record:
     metrics: Mapping[str, float] = field(default_factory=dict)
     run_id: str | None = None
     control_key: str | None = None
-    reason: str | None = None  # why it was skipped, or failed
+    reason: str | None = None  # why it was skipped, or failed; it holds no private cell
+    error: str | None = None  # a failure's own message, which may hold one, and is never stored
     uses_group: bool = False
     data_hash: str = ""
-    versions: Mapping[str, str] = field(default_factory=dict)  # by axis, as `handler: knn@1`
+    parts: tuple[Part, ...] = ()
     undefined: Mapping[str, str] = field(default_factory=dict)
     flags: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     sketches: Mapping[str, str] = field(default_factory=dict)
-    import_paths: Mapping[str, str] = field(default_factory=dict)  # of users' own, by label
     hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     libraries: str = ""  # their versions, as JSON; known only for a stored run
     finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
@@ -131,14 +132,13 @@ class Record:
     def measured(self) -> bool:
         return self.status in ("finished", "cached")
 
+    def parts_of(self, kind: str) -> list[Part]:
+        """Several for a chain of handlers, and none for an unused axis."""
+        return [part for part in self.parts if part.kind == kind]
+
     def row(self) -> Mapping[str, Any]:
         """As one row of a table."""
         run = {"is_control": self.is_control, "status": self.status, "run_id": self.run_id}
         run |= {"uses_group": self.uses_group, "collapsed": "collapsed" in self.flags}
         # A chain's first mapping comes last in its order.
         return ChainMap(self.metrics, run, self.params)  # type: ignore[arg-type]
-
-
-def nothing_new(records: Iterable[Record]) -> bool:
-    """Whether no task was computed, so that an earlier parent run can stand for this one."""
-    return all(record.status in ("cached", "skipped") for record in records)

@@ -39,6 +39,7 @@ class Conclusion:
 @dataclass(frozen=True)
 class Study(Component):
     default_dataset: ClassVar[str]
+    main_options: ClassVar[tuple[str, ...]] = ()  # those that its `--help` explains
     # The rates whose gaps the summary shows and tests.
     headline: ClassVar[tuple[str, ...]] = ("accuracy", "selection_rate", "fpr")
     # More columns of the summary: heading to metric. They are printed in percentage points.
@@ -47,8 +48,11 @@ class Study(Component):
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Values for axes and parameters that the user left open; a list is a grid axis.
 
-        `given` holds the user's options, with one `protocol` and one `scale`. These win over
-        the data set's defaults, which win over the components' own.
+        `given` holds the user's options. The axes are asked for once, and the parameters again
+        for each point of the user's grid, with single values. A parameter's default goes to one
+        component: the first built-in one that has it, or the one named as in `missing.test_seed`.
+        It wins over the data set's default and the component's own, but never changes an object
+        that the user made.
         """
         return {}
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from fairbench.core.components import (
     Attack,
@@ -14,7 +14,7 @@ from fairbench.core.components import (
     Handler,
     Stage,
 )
-from fairbench.core.draws import Draw, digest
+from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
 
@@ -27,6 +27,7 @@ class Design(Component):
     """How a task is repeated, split and scored."""
 
     name = "design"
+    libraries = ("numpy", "scipy", "scikit-learn")
 
     repeats: int = param(10, "Repeats, each with its own split and draws.", low=1, high=10_000)
     seed: int = param(0, "Seed of all random draws.", low=0, high=2**32 - 1)
@@ -86,66 +87,36 @@ class Task:
     classifier: Classifier
     attack: Attack | None
     design: Design
+    reference: Handler  # the one that `design.reference` names
+    # Each label and parameter that the user wrote together, and so expects to read together.
+    inline: frozenset[tuple[str, str]] = field(default=frozenset(), compare=False)
+    resume: bool = field(default=True, compare=False)  # whether checkpoints may be read
 
     def handlers_at(self, *stages: Stage) -> tuple[Handler, ...]:
         return tuple(handler for handler in self.handlers if handler.stage in stages)
 
     @property
-    def components(self) -> tuple[Component, ...]:
-        axes = (self.dataset, self.disparity, *self.handlers, self.classifier, self.attack)
-        return (self.study, *(axis for axis in axes if axis is not None), self.design)
+    def first_repair(self) -> Handler | None:
+        """Of the data's own missing values; None if they are left to the task's handlers."""
+        return None if self.disparity is None and self.handlers_at(Stage.REPAIR) else self.reference
+
+    def by_kind(self) -> list[tuple[str, Component]]:
+        """The components in use."""
+        every: list[tuple[str, Component | None]] = [
+            ("study", self.study),
+            ("dataset", self.dataset),
+            ("disparity", self.disparity),
+            *(("handler", handler) for handler in self.handlers),
+            ("classifier", self.classifier),
+            ("attack", self.attack),
+            ("design", self.design),
+        ]
+        return [(kind, component) for kind, component in every if component is not None]
+
+    @property
+    def components(self) -> list[Component]:
+        return [component for _, component in self.by_kind()]
 
     @property
     def uses_group(self) -> bool:
         return any(component.uses_group for component in self.components)
-
-    def params(self) -> dict[str, Any]:
-        """The axes, then every setting that has a value."""
-        params: dict[str, Any] = {
-            "study": self.study.label,
-            "dataset": self.dataset.label,
-            "disparity": self.disparity.label if self.disparity else "none",
-            "handler": "+".join(handler.label for handler in self.handlers) or "none",
-            "classifier": self.classifier.label,
-            "attack": self.attack.label if self.attack else "none",
-        }
-        for component in self.components:
-            params |= {k: v for k, v in component.settings().items() if v is not None}
-        return params
-
-    def versions(self) -> dict[str, str]:
-        """Each axis's components as `name@version`. A user's own has a hash of its code too."""
-        axes = {
-            "study": (self.study,),
-            "dataset": (self.dataset,),
-            "disparity": (self.disparity,),
-            "handler": self.handlers,
-            "classifier": (self.classifier,),
-            "attack": (self.attack,),
-        }
-        return {
-            axis: "+".join(each.revision for each in components if each) or "none"
-            for axis, components in axes.items()
-        }
-
-    def rows_key(self, data_hash: str) -> str:
-        """Names the rows that reach the classifier, in any one repeat."""
-        design = self.design
-        return digest(
-            data_hash,
-            self.dataset.identity(),
-            (design.seed, design.repeat_seeds, design.test_share, design.validation_share),
-            (design.reference, design.protocol),
-            self.disparity and self.disparity.identity(),
-            [handler.identity() for handler in self.handlers_at(Stage.REPAIR, Stage.PREPARE)],
-        )
-
-    def fit_key(self, data_hash: str) -> str:
-        """Names the fitted model, which serves every attack, budget and control."""
-        training = [handler.identity() for handler in self.handlers_at(Stage.TRAINING)]
-        return digest(
-            self.rows_key(data_hash), training, self.classifier.identity(), self.design.per_group
-        )
-
-    def key(self, data_hash: str) -> str:
-        return digest(data_hash, [component.identity() for component in self.components])

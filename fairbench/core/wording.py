@@ -1,6 +1,27 @@
 """Numbers and lists as they stand in tables and sentences."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could rewrite a terminal, or break or reverse a row."""
+    return _CONTROLS.sub(" ", text)
+
+
+def short(value: Any) -> str:
+    """A parameter's value, exactly, so that it can be typed back."""
+    if not isinstance(value, float) or math.isnan(value):
+        return str(value)
+    if float(text := f"{value:.6g}") == value:
+        return text
+    fraction = Fraction(value).limit_denominator(1000)
+    return str(fraction if float(fraction) == value else value)
 
 
 def decimal(value: float, digits: int = 1, *, signed: bool = True) -> str:
@@ -27,7 +48,7 @@ def plus_minus(value: float, low: float, high: float, *, factor: int = 100, digi
 
 def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:
     more = len(names) - most
-    return separator.join(names[:most]) + f" and {more} more" * (more > 0)
+    return separator.join(names[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def counted(count: int, noun: str) -> str:

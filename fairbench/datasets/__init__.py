@@ -4,7 +4,7 @@ from fairbench.core.components import Dataset
 from fairbench.core.registry import Registry
 
 DATASETS: Registry[Dataset] = Registry(
-    "dataset",
+    Dataset,
     __name__,
     {
         "pima": "pima:Pima",

@@ -19,6 +19,8 @@ from fairbench.datasets.tabular import Tabular
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fairbench.adapters.lookup import Found
+
 
 @dataclass(frozen=True)
 class OwnTable(Tabular):
@@ -51,9 +53,6 @@ class OwnTable(Tabular):
     def label(self) -> str:
         return self.title
 
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"component": self.name}
-
     def table(self) -> pd.DataFrame:
         from fairbench.datasets.reading.numbers import without_marks
         from fairbench.datasets.reading.table import read_table, tidy_table
@@ -78,8 +77,8 @@ class OwnTable(Tabular):
         return replace(data, notes=tuple(notes))
 
 
-def adapt(spec: object) -> Dataset | None:
-    pandas = sys.modules.get("pandas")
+def adapt(found: Found) -> Dataset | None:
+    spec, pandas = found.value, sys.modules.get("pandas")
     if pandas and isinstance(spec, pandas.DataFrame):
         return OwnTable(source=uuid.uuid4().hex, title="dataframe", frame=spec)
     if not isinstance(spec, str | os.PathLike) or not str(spec).strip():

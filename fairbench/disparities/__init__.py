@@ -4,7 +4,7 @@ from fairbench.core.components import Disparity
 from fairbench.core.registry import Registry
 
 DISPARITIES: Registry[Disparity] = Registry(
-    "disparity",
+    Disparity,
     __name__,
     {
         "feature": "feature:Feature",

@@ -62,7 +62,7 @@ class Missing(Disparity):
             return "values can be hidden in tables only, not in images"
         if not task.handlers_at(Stage.REPAIR) and not task.classifier.accepts_missing:
             return f"{task.classifier.label} cannot take missing values; add a handler such as mean"
-        if task.design.reference.casefold() == "native" and data.rows.has_missing:
+        if task.reference.name == "native" and data.rows.has_missing:
             return "values are hidden in complete rows, and reference=native leaves them incomplete"
         candidates, driver = self._named_columns(data.rows.schema)
         if self.mechanism == "mar":

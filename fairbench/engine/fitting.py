@@ -40,4 +40,4 @@ def _fit_one(task: Task, train: Rows, test: Rows, draw: Draw, key: str) -> Model
         classifier.uses_group or classifier.logs_by_group or (training and training.uses_group)
     )
     rows = train if sees_groups else train.without_groups()
-    return classifier.fit(rows, FitContext(draw, key, training, observe))
+    return classifier.fit(rows, FitContext(draw, key, training, observe, task.resume))

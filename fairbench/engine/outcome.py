@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairbench.core.data import Array
 from fairbench.core.results import Numbers, Predictions, Record
-from fairbench.engine.pipeline import Failure
+from fairbench.engine.failures import Failure
 from fairbench.engine.schedule import Computed
 from fairbench.metrics.measure import measure
 
@@ -31,7 +31,9 @@ def record_of(computed: Computed) -> Record:
                 predictions=lambda: predictions_frame(whole),
             )  # fmt: skip
     trace = repeats.trace
-    return replace(planned.record("failed", repeats.cause), details=lambda: {"traceback": trace})
+    reason = repeats.safe_message if planned.task.dataset.private else repeats.message
+    failed = planned.record("failed", reason)
+    return replace(failed, error=repeats.message, details=lambda: {"traceback": trace})
 
 
 def _hardware(repeats: Sequence[Predictions]) -> dict[str, str]:

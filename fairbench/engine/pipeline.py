@@ -1,9 +1,8 @@
 """The one path of every task: split, disparity, handlers, fit, attack, answers."""
 
-import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,29 +10,25 @@ import numpy as np
 from fairbench.core.components import Answers, Handler, Stage, hold_out
 from fairbench.core.data import Data, Rows, Split
 from fairbench.core.draws import Draw, digest
+from fairbench.core.errors import InputError
 from fairbench.core.hardware import processor
+from fairbench.core.keys import stage_keys
 from fairbench.core.ranking import select_top
 from fairbench.core.results import Predictions
 from fairbench.core.study import Fitted
 from fairbench.core.task import Task
+from fairbench.engine.failures import Failure
 from fairbench.engine.fitting import fit_model
-from fairbench.handlers import HANDLERS
 from fairbench.metrics.individual import Neighborhoods, comparable
+from fairbench.tracking.autolog import without_autolog
 
 T = TypeVar("T")
+# They are small, slow to find, and the same for all batches of a repeat.
+_NEIGHBORHOODS: dict[tuple[str, int, Draw], Neighborhoods] = {}
+_MOST_NEIGHBORHOODS = 100
 
 
-@dataclass(frozen=True)
-class Failure:
-    cause: str
-    trace: str = ""
-
-    @classmethod
-    def of(cls, error: BaseException) -> "Failure":
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return cls(cause, "".join(traceback.format_exception(error)))
-
-
+@without_autolog()
 def run_repeat(
     tasks: Sequence[Task], data: Data, data_hash: str, draw: Draw
 ) -> list[Predictions | Failure]:
@@ -48,20 +43,14 @@ def run_repeat(
     return outcomes
 
 
-@lru_cache(maxsize=100)
-def _kept_neighborhoods(people: str, neighbors: int, draw: Draw) -> list[Neighborhoods]:
-    """A place for them. They are small, slow to find, and the same for all batches of a repeat."""
-    return []
-
-
 class _Stages:
     def __init__(self, data: Data, data_hash: str, draw: Draw) -> None:
         self.data = data
         self.data_hash = data_hash
         self.draw = draw
-        self._latest: dict[str, tuple[object, Any]] = {}
+        self._latest: dict[str, tuple[str, Any]] = {}
 
-    def _shared(self, stage: str, key: object, compute: Callable[[], T]) -> T:
+    def _shared(self, stage: str, key: str, compute: Callable[[], T]) -> T:
         """Tasks that share a stage come one after another, so only the latest is kept."""
         if stage not in self._latest or self._latest[stage][0] != key:
             self._latest.pop(stage, None)
@@ -70,34 +59,28 @@ class _Stages:
         return result
 
     def predict(self, task: Task) -> Predictions:
-        design, draw = task.design, self.draw
-        people = (task.dataset, design.test_share, design.validation_share)
-        split = self._shared("split", people, lambda: self._split(task))
-        handles_own = task.disparity is None and bool(task.handlers_at(Stage.REPAIR))
-        source = (people, None if handles_own else design.reference)
-        original = self._shared("original", source, lambda: self._complete(split, source[1]))
+        draw, keys = self.draw, stage_keys(task, self.data_hash)
+        split = self._shared("split", keys.split, lambda: self._split(task))
+        original = self._shared("original", keys.original, lambda: self._complete(split, task))
         disturbed = self._shared(
             "disturbed",
-            (source, task.disparity),
+            keys.disturbed,
             lambda: task.disparity.apply(original, draw) if task.disparity else original,
         )
         handled, chain = disturbed, task.handlers_at(Stage.REPAIR, Stage.PREPARE)
-        for link, handler in enumerate(chain):
-            key = (source, task.disparity, chain[: link + 1])
-            handled = self._shared(f"handler {link}", key, self._handling(handler, handled))
+        for link, (handler, key) in enumerate(zip(chain, keys.handled, strict=True)):
+            handled = self._shared(f"handler {link}", key, partial(self._handle, handler, handled))
 
-        fit_key = digest(task.fit_key(self.data_hash), draw.seed, draw.repeat)
+        fit_key = digest(keys.fit, draw.seed, draw.repeat)
         model = self._shared(
             "model", fit_key, lambda: fit_model(task, handled.train, handled.test, draw, fit_key)
         )
         test = handled.test
         answers = self._shared("answers", fit_key, lambda: model.predict(test))
-        near = self._near(task, original, source[1])
+        near = self._near(task, original, keys.original)
         predictions = self._decide(task, test, answers, near)
         if attack := task.attack:
-            attacked = self._shared(
-                "attack", (fit_key, attack), lambda: attack.run(model, test, draw)
-            )
+            attacked = self._shared("attack", keys.attack, lambda: attack.run(model, test, draw))
             predictions = replace(self._decide(task, test, attacked, near), clean=predictions)
 
         fitted = Fitted(
@@ -119,39 +102,34 @@ class _Stages:
             return replace(split, train=cut.train, test=cut.test)
         return split
 
-    def _complete(self, split: Split, reference: str | None) -> Split:
-        if reference is None or not (split.train.has_missing or split.test.has_missing):
+    def _complete(self, split: Split, task: Task) -> Split:
+        if task.first_repair is None or not (split.train.has_missing or split.test.has_missing):
             return split
-        repaired = self._handling(HANDLERS.get(reference), split)()
-        note = f"The data's own missing values were repaired first, with {reference}."
+        repaired = self._handle(task.first_repair, split)
+        note = f"The data's own missing values were repaired first, with {task.design.reference}."
         return replace(repaired, notes=(*repaired.notes, note))
 
-    def _handling(self, handler: Handler, split: Split) -> Callable[[], Split]:
-        def handle() -> Split:
-            handled = handler.fit(split.train, self.draw)
-            test = handled.transform(split.test)
-            return Split(handled.train, test, split.metrics, (*split.notes, *handled.notes))
+    def _handle(self, handler: Handler, split: Split) -> Split:
+        handled = handler.fit(split.train, self.draw)
+        test = handled.transform(split.test)
+        return Split(handled.train, test, split.metrics, (*split.notes, *handled.notes))
 
-        return handle
-
-    def _near(self, task: Task, original: Split, reference: str | None) -> Neighborhoods | None:
-        design = task.design
-        if not (neighbors := design.consistency_neighbors):
+    def _near(self, task: Task, original: Split, rows_key: str) -> Neighborhoods | None:
+        if not (neighbors := task.design.consistency_neighbors):
             return None
-        shares = (design.test_share, design.validation_share)
-        people = digest(self.data_hash, task.dataset.identity(), shares, reference)
-        kept = _kept_neighborhoods(people, neighbors, self.draw)
-        if not kept:
+        if (key := (rows_key, neighbors, self.draw)) not in _NEIGHBORHOODS:
+            if len(_NEIGHBORHOODS) == _MOST_NEIGHBORHOODS:
+                del _NEIGHBORHOODS[next(iter(_NEIGHBORHOODS))]
             rng = self.draw.rng("consistency")
-            kept.append(Neighborhoods(comparable(original.test), neighbors, rng))
-        return kept[0]
+            _NEIGHBORHOODS[key] = Neighborhoods(comparable(original.test), neighbors, rng)
+        return _NEIGHBORHOODS[key]
 
     def _decide(
         self, task: Task, test: Rows, answers: Answers, near: Neighborhoods | None
     ) -> Predictions:
         label, score = np.asarray(answers.label, np.intp), np.asarray(answers.score, float)
         if not np.isfinite(score).all():
-            raise ValueError(f"{task.classifier.label} gave scores that are not finite.")
+            raise InputError(f"{task.classifier.label} gave scores that are not finite.")
         if task.design.budget is not None:
             label = select_top(score, test.row, task.design.budget, self.draw).astype(np.intp)
         metrics: Mapping[str, float] = answers.metrics

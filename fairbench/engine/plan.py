@@ -11,13 +11,14 @@ from fairbench.core.components import Dataset, Stage
 from fairbench.core.data import Data
 from fairbench.core.draws import digest
 from fairbench.core.errors import InputError, patience
+from fairbench.core.keys import Keys, stage_keys
+from fairbench.core.parts import describe
 from fairbench.core.results import Record, Status
 from fairbench.core.study import Study
 from fairbench.core.task import Task
 from fairbench.core.wording import counted
 from fairbench.engine.grid import expand
-from fairbench.handlers import HANDLERS
-from fairbench.studies import STUDIES
+from fairbench.tracking.autolog import without_autolog
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -31,29 +32,24 @@ class Planned:
     control: "Planned | None"
     skip: str | None
 
+    @property
+    def stages(self) -> Keys:
+        return stage_keys(self.task, self.data_hash)
+
     def lineage(self) -> list["Planned"]:
         """This run, after the controls that it needs."""
         return [*(self.control.lineage() if self.control and not self.skip else ()), self]
 
     def record(self, status: Status, reason: str | None = None) -> Record:
         task = self.task
-        params = {name: _plain(value) for name, value in task.params().items()}
+        params, parts = describe(task)
         if self.control is None and "control" in params:
             params["control"] = "none"
-        own = {c.label: path for c in task.components if (path := getattr(c, "import_path", ""))}
         return Record(
-            self.key, status, self.is_control, params,
+            self.key, status, self.is_control, params, parts=parts,
             control_key=self.control.key if self.control else None,
-            reason=reason, uses_group=task.uses_group, data_hash=self.data_hash,
-            versions=task.versions(), import_paths=own, task=task,
+            reason=reason, uses_group=task.uses_group, data_hash=self.data_hash, task=task,
         )  # fmt: skip
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else str(value)
 
 
 @dataclass
@@ -72,7 +68,10 @@ class Plan:
 
     @property
     def key(self) -> str:
-        return digest(sorted(self.runs))
+        """Names the grid's report, which also depends on what no task's key holds."""
+        tasks = [run.task for run in self.runs.values()]
+        reported = {(task.dataset.label, str(task.study.settings())) for task in tasks}
+        return digest(sorted(self.runs), sorted(reported))
 
     def add(self, tasks: Iterable[Task]) -> list[Planned]:
         """Plan `tasks` and their controls. Bad input raises here."""
@@ -94,12 +93,14 @@ class Plan:
         if task.dataset not in self.data:
             self.data[task.dataset] = _load(task.dataset)
         data = self.data[task.dataset]
-        key = digest(task.key(data.fingerprint), is_control, control and control.key)
+        key = digest(
+            stage_keys(task, data.fingerprint).measures, is_control, control and control.key
+        )
         if key in self.runs:
             return self.runs[key]
         if task.design.repeat_seeds is not None:
             task.design.draws()
-        if HANDLERS.get(task.design.reference).stage is not Stage.REPAIR:
+        if task.reference.stage is not Stage.REPAIR:
             raise InputError(
                 f"reference must repair missing values; {task.design.reference} cannot."
             )
@@ -110,14 +111,16 @@ class Plan:
 
 
 def make_plan(study: str | Study, options: Mapping[str, Any]) -> Plan:
-    plan = Plan(STUDIES.get(study), options)
-    tasks = [run.task for run in plan.add(expand(plan.study, options)) if not run.skip]
+    asked = expand(study, options)
+    plan = Plan(asked[0].study, options)
+    tasks = [run.task for run in plan.add(asked) if not run.skip]
     plan.add(plan.study.side_tasks(tasks, plan.data))
     return plan
 
 
 def _load(dataset: Dataset) -> Data:
-    data = dataset.load()
+    with without_autolog():
+        data = dataset.load()
     sizes = np.bincount(data.rows.privileged, minlength=2)
     for side, size in zip(("unprivileged", "privileged"), sizes, strict=True):
         if size < 2:

@@ -10,12 +10,12 @@ from fairbench.core.data import Data
 from fairbench.core.draws import Draw
 from fairbench.core.results import Predictions
 from fairbench.engine.backends import Backend, Outcomes
-from fairbench.engine.pipeline import Failure
+from fairbench.engine.failures import Failure
 from fairbench.engine.plan import Planned
 
 # A batch is written when it is whole, so this also bounds what a crash can cost.
 _MOST_FITS_IN_BATCH = 12
-_DIED = Failure("Its worker died while running it alone, perhaps for lack of memory.")
+_DIED = Failure.saying("Its worker died while running it alone, perhaps for lack of memory.")
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ def _batches(runs: Sequence[Planned]) -> Iterator[tuple[Planned, ...]]:
     families: dict[tuple[str, int], dict[tuple[str, int], None]] = {}
 
     def rows_of(run: Planned) -> tuple[str, int]:
-        return run.task.rows_key(run.data_hash), run.task.design.repeats
+        return run.stages.rows, run.task.design.repeats
 
     for run in runs:
         rows = rows_of(run)
         family = rows_of(run.lineage()[0])
         families.setdefault(family, {family: None})[rows] = None
         fits = by_rows.setdefault(rows, {})
-        fits.setdefault(run.task.fit_key(run.data_hash), []).append(run)
+        fits.setdefault(run.stages.fit, []).append(run)
     for family_rows in families.values():
         for rows in family_rows:
             quick = []
@@ -67,8 +67,11 @@ def _batches(runs: Sequence[Planned]) -> Iterator[tuple[Planned, ...]]:
 class Schedule:
     """Computes `wanted`. A stored control is computed again for its rows, but not handed back."""
 
-    def __init__(self, wanted: Sequence[Planned], data: Mapping[Dataset, Data]) -> None:
+    def __init__(
+        self, wanted: Sequence[Planned], data: Mapping[Dataset, Data], *, force: bool = False
+    ) -> None:
         self._data = data
+        self._force = force
         self._wanted = {run.key for run in wanted}
         self._readers = Counter(run.control.key for run in wanted if run.control)
         needed = {each.key: each for run in wanted for each in (run.control, run) if each}
@@ -93,7 +96,8 @@ class Schedule:
             advance(len(item.runs) - len(runs))
             if runs:
                 data = self._data[runs[0].task.dataset]
-                future = backend.submit([run.task for run in runs], data, item.draw)
+                tasks = [replace(run.task, resume=not self._force) for run in runs]
+                future = backend.submit(tasks, data, item.draw)
                 running[future] = replace(item, runs=runs)
 
         while True:
@@ -167,4 +171,4 @@ class Schedule:
             return replace(computed, control=control)
         if isinstance(computed.repeats, Failure):
             return computed
-        return replace(computed, repeats=Failure(f"Its control failed: {control.cause}"))
+        return replace(computed, repeats=control.of_control())

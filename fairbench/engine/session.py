@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from tqdm import tqdm
@@ -14,7 +15,10 @@ from tqdm import tqdm
 from fairbench.core.errors import InputError
 from fairbench.core.naming import task_names
 from fairbench.core.results import Record
+from fairbench.core.wording import printable
 from fairbench.engine.plan import Plan, Planned
+from fairbench.tracking.autolog import without_autolog
+from fairbench.tracking.runs import Files
 
 if TYPE_CHECKING:
     from fairbench.engine.workers import Workers
@@ -56,42 +60,76 @@ class Session:
             self._store = Store()
         return self._store
 
+    @property
+    def workers(self) -> Workers:
+        if self._workers is None:
+            from fairbench.engine.workers import Workers
+
+            self._workers = Workers(self.jobs, self.scheduler)
+        return self._workers
+
     @contextmanager
-    def parent(
-        self, kind: str, name: str, key: str, params: Mapping[str, Any]
-    ) -> Iterator[ParentRun | None]:
-        """The run that holds a command's tasks; None if nothing is tracked."""
-        if not self.track:
-            yield None
-            return
-        from fairbench.tracking.parent import ParentRun
+    def command(
+        self, kind: str, name: str, key: str, params: Mapping[str, Any], result: str | None = None
+    ) -> Iterator[Command]:
+        """A command, under its parent run if it is tracked.
 
-        with ParentRun(self.store, kind, name, key, params).open() as parent:
-            yield parent
+        `result` names the JSON file among its artifacts that a repeat of it can start from.
+        """
+        parent: AbstractContextManager[ParentRun | None] = nullcontext()
+        if self.track:
+            from fairbench.tracking.parent import ParentRun
 
-    def measure(
-        self, plan: Plan, parent: ParentRun | None, runs: Sequence[Planned] | None = None
-    ) -> list[Record]:
+            parent = ParentRun(self.store, kind, name, key, params).open()
+        with without_autolog(), parent as run:
+            yield Command(self, run, result)
+
+
+class Command:
+    def __init__(self, session: Session, parent: ParentRun | None, result: str | None) -> None:
+        self._session = session
+        self._parent = parent
+        self._result = result
+        self._has_computed = False
+
+    def measure(self, plan: Plan, runs: Sequence[Planned] | None = None) -> list[Record]:
         """A record for each of `runs` (by default the whole plan), computing only what is new."""
         runs = list(plan.runs.values()) if runs is None else runs
         needed = list({each.key: each for run in runs for each in run.lineage()}.values())
         records = {run.key: run.record("skipped", run.skip) for run in needed if run.skip}
         for reason in dict.fromkeys(record.reason for record in records.values()):
-            log.warning("Skipping what cannot run: %s", reason)
-        stored = self._stored(needed) if parent else None
+            log.warning("Skipping what cannot run: %s", printable(str(reason)))
+        stored = self._stored(needed) if self._parent else None
         records |= stored.found if stored else {}
         if wanted := [run for run in needed if run.key not in records]:
+            self._has_computed = True
             names = task_names([run.record("finished") for run in needed], whole=True)
-            self._compute(plan, wanted, records, parent, stored, names)
-        if parent and any(record.status == "failed" for record in records.values()):
-            parent.failed = True
+            self._compute(plan, wanted, records, stored, names)
+        if self._parent and any(record.status == "failed" for record in records.values()):
+            self._parent.failed = True
         return [records[run.key] for run in runs]
+
+    @cached_property
+    def earlier_result(self) -> Any:
+        """That of the same command's last run, if nothing is new; else None. Measure first."""
+        if self._parent is None or self._result is None or self._has_computed:
+            return None
+        return self._parent.reuse(self._result)
+
+    def publish(self, report: Callable[[str], tuple[Mapping[str, float], Files]]) -> str | None:
+        """The parent run's id. Unless an earlier one stands, it gets what `report` makes."""
+        if self._parent is None:
+            return None
+        if self.earlier_result is None:
+            self._parent.log(*report(self._parent.start()))
+        return self._parent.run_id
 
     def _stored(self, runs: Sequence[Planned]) -> TaskRuns:
         from fairbench.tracking.tasks import TaskRuns
 
-        stored = TaskRuns(self.store, runs, keep_predictions=self.keep_predictions)
-        if not self.force:
+        session = self._session
+        stored = TaskRuns(session.store, runs, keep_predictions=session.keep_predictions)
+        if not session.force:
             stored.look_up()
         return stored
 
@@ -100,21 +138,19 @@ class Session:
         plan: Plan,
         wanted: Sequence[Planned],
         records: dict[str, Record],
-        parent: ParentRun | None,
         stored: TaskRuns | None,
         names: Mapping[str, str],
     ) -> None:
         from fairbench.engine.outcome import record_of
         from fairbench.engine.schedule import Schedule
-        from fairbench.engine.workers import Workers
 
-        schedule = Schedule(wanted, plan.data)
-        self._workers = self._workers or Workers(self.jobs, self.scheduler)
-        backend = self._workers.backend_for([run.task for run in wanted], schedule.items)
-        parent_id = parent.start() if parent else ""
+        session = self._session
+        schedule = Schedule(wanted, plan.data, force=session.force)
+        backend = session.workers.backend_for([run.task for run in wanted], schedule.items)
+        parent_id = self._parent.start() if self._parent else ""
         with tqdm(
             total=schedule.steps, bar_format=_BAR, smoothing=0.05, leave=False,
-            disable=not self.progress, mininterval=0.2 if sys.stderr.isatty() else 5,
+            disable=not session.progress, mininterval=0.2 if sys.stderr.isatty() else 5,
         ) as bar:  # fmt: skip
             for finished in schedule.run(backend, bar.update):
                 made = [record_of(computed) for computed in finished]
@@ -127,4 +163,4 @@ class Session:
                             )
                         records[key] = record
                         if record.status == "failed":
-                            log.warning("%s failed: %s", names[key], record.reason)
+                            log.warning("%s", printable(f"{names[key]} failed: {record.error}"))

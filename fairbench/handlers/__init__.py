@@ -4,7 +4,7 @@ from fairbench.core.components import Handler
 from fairbench.core.registry import Registry
 
 HANDLERS: Registry[Handler] = Registry(
-    "handler",
+    Handler,
     __name__,
     {
         "drop": "simple:Drop",

@@ -20,18 +20,38 @@ __all__ = ["Leaderboard", "leaderboard"]
 def leaderboard(
     records: Sequence[Record] | None = None,
     *,
+    by: str | Sequence[str] | None = None,
+    metric: str | None = None,
+    rank: str | None = None,
+    older_versions: bool = False,
     format: str | None = None,
     out: str | PathLike[str] | None = None,
     figure: str | PathLike[str] | None = None,
     bundle: str | PathLike[str] | None = None,
-    **options: Any,
+    **filters: Any,
 ) -> Leaderboard:
-    """Rank `records`, or else all that the store holds.
+    """Rank methods by the size of a gap. Those that a paired test cannot tell apart share a rank.
 
-    The keywords are the options of `fairbench leaderboard`: `by`, `metric`, `rank`,
-    `older_versions`, and any axis or parameter as a filter.
+    >>> import fairbench
+    >>> from fairbench.leaderboard import leaderboard
+    >>> results = fairbench.run(
+    ...     "missing_values", handler="mean,drop", classifier="nb", repeats=3, track=False, jobs=1
+    ... )
+    >>> sorted(leaderboard(results.records, metric="fpr").frame["name"])
+    ['drop', 'mean']
+
+    Args:
+        records: The runs to rank; by default, all that the store holds.
+        by: What is ranked: `handler`, `classifier`, another axis, a parameter, or several.
+        metric: The rate whose gap counts, such as `fpr`.
+        rank: `induced` for the induced gap, or `gap` for the gap that is left.
+        older_versions: Rank earlier versions of a component too.
+        format: `markdown`, `csv`, `json`, `latex` or `html`.
+        out, figure, bundle: Where to write the tables, the figure, and a folder with everything.
+        filters: Any axis or parameter, with the values to keep.
     """
-    outputs, question = Outputs.checked(format, out, figure, bundle), ask(**options)
+    outputs = Outputs.checked(format, out, figure, bundle)
+    question = ask(by, metric, rank, older_versions, **filters)
     if records is None:
         from fairbench.tracking.store import Store
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from fairbench.leaderboard.facts import Facts, distinct_names
+from fairbench.leaderboard.names import Attributes, distinct_names
 from fairbench.leaderboard.paired import ranks
 from fairbench.leaderboard.tables import Entry, Table
 
@@ -27,7 +27,7 @@ class Standing:
 
     @property
     def marked_name(self) -> str:
-        return self.name + "†" * self.uses_group
+        return f"{self.name}†" if self.uses_group else self.name
 
     @property
     def mean_rank(self) -> float:
@@ -53,15 +53,15 @@ class Across:
 
 def across(tables: Sequence[Table]) -> list[Across]:
     """The summaries. Each entry that is in one is told its mean rank."""
-    families: dict[Facts, dict[Facts, Table]] = defaultdict(dict)
+    families: dict[Attributes, dict[Attributes, Table]] = defaultdict(dict)
     # Of an edited file, or a setting with several tables, the latest and largest one counts.
     for table in sorted(tables, key=lambda table: (_latest(table), len(table.entries))):
         if len(table.entries) > 1 and "dataset" in table.setting:
-            kinds = table.runs[0].owners
-            setting = table.runs[0].setting
-            data = tuple(fact for fact in setting if kinds.get(fact[0]) == {"dataset"})
-            rest = tuple(fact for fact in setting if fact not in data)
-            data = tuple(fact for fact in data if fact[0] != "data_hash")
+            (dataset,) = table.runs[0].record.parts_of("dataset")
+            own = {"dataset", "dataset_version", *dataset.params} - {"protocol"}
+            setting = [pair for pair in table.runs[0].setting if pair[0] != "data_hash"]
+            data = tuple(pair for pair in setting if pair[0] in own)
+            rest = tuple(pair for pair in setting if pair[0] not in own)
             asked = ("by", ",".join(table.by)), ("ranked_by", table.measure.name)
             families[*rest, *asked][data] = table
     position = {table: number for number, table in enumerate(tables)}
@@ -82,10 +82,11 @@ def _latest(table: Table) -> int:
     return max(run.record.finished_at for run in table.runs)
 
 
-def _summary(title: str, family: dict[Facts, Table]) -> Iterator[Across]:
+def _summary(title: str, family: dict[Attributes, Table]) -> Iterator[Across]:
     """Over the largest full block of methods by data sets: a rank depends on who else competes."""
     fields = {
-        data: frozenset(entry.facts for entry in table.entries) for data, table in family.items()
+        data: frozenset(entry.attributes for entry in table.entries)
+        for data, table in family.items()
     }
     candidates = [frozenset.intersection(*fields.values()), *dict.fromkeys(fields.values())]
     blocks = [(some, [data for data in family if some <= fields[data]]) for some in candidates]
@@ -93,11 +94,11 @@ def _summary(title: str, family: dict[Facts, Table]) -> Iterator[Across]:
     if not blocks:
         return
     methods, kept = max(blocks, key=lambda block: len(block[0]) * len(block[1]))
-    places: dict[Facts, list[tuple[Entry, int]]] = defaultdict(list)
+    places: dict[Attributes, list[tuple[Entry, int]]] = defaultdict(list)
     for table in map(family.__getitem__, kept):
-        rows = [row for row, entry in enumerate(table.entries) if entry.facts in methods]
+        rows = [row for row, entry in enumerate(table.entries) if entry.attributes in methods]
         for row, rank in zip(rows, ranks(table.beats[rows][:, rows]), strict=True):
-            places[table.entries[row].facts].append((table.entries[row], rank))
+            places[table.entries[row].attributes].append((table.entries[row], rank))
     standings = [Standing(*zip(*each, strict=True)) for each in places.values()]
     for standing in standings:
         for entry in standing.entries:
@@ -107,7 +108,7 @@ def _summary(title: str, family: dict[Facts, Table]) -> Iterator[Across]:
         entry.name
         for table in family.values()
         for entry in (*table.entries, *table.apart)
-        if entry.facts not in methods and entry.status != "older"
+        if entry.attributes not in methods and entry.status != "older"
     }
     yield Across(
         title,

@@ -51,7 +51,7 @@ class Leaderboard:
         return pd.DataFrame(self.rows).astype({"rank": "Int64"})
 
     @cached_property
-    def _sheets(self) -> list[display.Sheet]:
+    def _views(self) -> list[display.TableView]:
         return [*map(display.of_across, self.summaries), *map(display.of_table, self.tables)]
 
     def render(self, format: str) -> str:
@@ -65,8 +65,8 @@ class Leaderboard:
 
             figures = self.figures()
             shown = list(islice(figures, _MOST_FIGURES_ON_PAGE))
-            return page(self._sheets, shown, more=next(figures, None) is not None)
-        return (latex if format == "latex" else markdown)(self._sheets)
+            return page(self._views, shown, more=next(figures, None) is not None)
+        return (latex if format == "latex" else markdown)(self._views)
 
     def figures(self) -> Iterator[tuple[str, Figure]]:
         """Accuracy against the size of the gap: titles and Matplotlib figures."""

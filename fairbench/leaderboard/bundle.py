@@ -5,13 +5,14 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from fairbench.catalog import built_in
 from fairbench.core.options import flag
 from fairbench.leaderboard import rerun
-from fairbench.leaderboard.facts import built_in
 from fairbench.leaderboard.outputs import BUNDLE_TITLE
 from fairbench.leaderboard.per_repeat import per_repeat
 from fairbench.leaderboard.question import Question
 from fairbench.leaderboard.runs import Run
+from fairbench.leaderboard.versions import versions_of
 from fairbench.reports.text import csv_table, markdown_text
 from fairbench.tracking.provenance import library_versions
 
@@ -57,7 +58,7 @@ def _readme(runs: Sequence[Run], again: Sequence[Run], question: Question) -> st
         )
     listed = "".join(f"- {markdown_text(remark)}\n" for remark in remarks)
     readme = _README.format(title=BUNDLE_TITLE, command=command)
-    return readme + f"\nBefore you run it:\n\n{listed}" * bool(listed)
+    return f"{readme}\nBefore you run it:\n\n{listed}" if listed else readme
 
 
 def _versions(runs: Sequence[Run]) -> dict[str, object]:
@@ -67,7 +68,7 @@ def _versions(runs: Sequence[Run]) -> dict[str, object]:
     environments = Counter(record.libraries or here for record in records)
     components: dict[str, set[str]] = {}
     for record in records:
-        for kind, version in record.versions.items():
+        for kind, version in versions_of(record).items():
             components.setdefault(kind, set()).add(version)
     return {
         "environments": [

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from fairbench.core.naming import RATE_NAMES
+from fairbench.core.parts import KINDS
 from fairbench.core.wording import counted, first_few
 from fairbench.leaderboard.across import Across
-from fairbench.leaderboard.facts import KINDS, METHODS, assignments
+from fairbench.leaderboard.names import METHODS, assignments
 from fairbench.leaderboard.question import Measure
 from fairbench.leaderboard.runs import Run
 from fairbench.leaderboard.tables import Table
@@ -15,16 +16,16 @@ _MOST_LISTED = 8
 
 def quantity(measure: Measure) -> str:
     rate = ("clean " if measure.prefix else "") + RATE_NAMES[measure.rate]
-    return f"{'induced ' * (measure.kind == 'induced')}{rate} gap"
+    return f"induced {rate} gap" if measure.kind == "induced" else f"{rate} gap"
 
 
-def listed(names: Iterable[str]) -> str:
+def some_of(names: Iterable[str]) -> str:
     return first_few(list(dict.fromkeys(names)), _MOST_LISTED)
 
 
 def of_table(table: Table) -> str:
     setting = table.setting
-    data = f" on {table.title}" * ("dataset" in setting)
+    data = f" on {table.title}" if "dataset" in setting else ""
     groups = ""
     if "privileged" in setting and "group" in setting:
         groups = f" ({setting['group']}: {setting['privileged']})"
@@ -45,7 +46,7 @@ def of_across(summary: Across) -> str:
         _conditions(summary.tables),
         "A gap is the privileged group's rate minus the unprivileged group's, in percentage "
         "points.",
-        _control(table) * (table.measure.kind == "induced"),
+        _control(table) if table.measure.kind == "induced" else "",
     )
 
 
@@ -72,7 +73,7 @@ def _conditions(tables: Sequence[Table]) -> str:
     others = kinds[0] if len(kinds) == 1 else "pipeline"
     if names := sorted({name for each in cells for name in each}):
         if len(names) > 1:
-            parts.append(f"mean over the {others}s {listed(names)}")
+            parts.append(f"mean over the {others}s {some_of(names)}")
             if any(len(each) < len(names) for each in cells):
                 parts[-1] += ", where all methods have it"
         elif names != ["none"]:
@@ -104,13 +105,10 @@ def _control_of(run: Run) -> str:
     other = run.control.params
     if own["disparity"] == "missing" != other["disparity"]:
         return "the same run on complete data"
-    kinds = run.owners
+    kinds = ("disparity", "dataset")
+    of_data = {name for part in run.record.parts if part.kind in kinds for name in part.params}
     if changed := [
-        (name, value)
-        for name, value in other.items()
-        if own.get(name) != value
-        and name not in KINDS
-        and kinds.get(name, set()) & {"disparity", "dataset"}
+        (n, value) for n, value in other.items() if n in of_data and own.get(n) != value
     ]:
         return f"the same run with {assignments(changed)}"
     if own["disparity"] != other["disparity"]:

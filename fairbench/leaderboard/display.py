@@ -27,7 +27,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TableView:
     title: str
     caption: str
     columns: Sequence[Column]
@@ -41,9 +41,9 @@ def slug(title: str) -> str:
     return re.sub("[^A-Za-z0-9]+", "-", title)[:60].strip("-")
 
 
-def shared_legend(sheets: Sequence[Sheet]) -> str:
+def shared_legend(views: Sequence[TableView]) -> str:
     """For formats that are read as a whole, and need it once."""
-    legends = sorted((sheet.legend for sheet in sheets), key=len, reverse=True)
+    legends = sorted((view.legend for view in views), key=len, reverse=True)
     return " ".join(dict.fromkeys(sentence for legend in legends for sentence in legend))
 
 
@@ -58,7 +58,7 @@ def _name_column(table: Table) -> Column:
     return Column(" / ".join(table.by).capitalize(), "name")
 
 
-def of_table(table: Table) -> Sheet:
+def of_table(table: Table) -> TableView:
     measure = table.measure
     others = [*(kind for kind in RANKS if kind != measure.kind), "amplification"]
     # Where no entry has a control, there is nothing to show but the gap.
@@ -88,7 +88,7 @@ def of_table(table: Table) -> Sheet:
             Cell(str(entry.repeats), entry.repeats),
         ]
 
-    return Sheet(
+    return TableView(
         table.full_title,
         captions.of_table(table),
         columns,
@@ -107,11 +107,11 @@ def _apart(table: Table, entry: Entry) -> str:
         gap = _points(entry.mean(table.measure.of("gap"))).text
         scores = f" (accuracy {_points(accuracy, signed=False).text}, gap {gap})"
     status = "" if entry.status == "older" else f"{entry.status}, "
-    with_cells = f" with {captions.listed(cells)}" * bool(cells)
+    with_cells = f" with {captions.some_of(cells)}" * bool(cells)
     return f"{entry.name}{with_cells}: {status}{str(entry.reason).rstrip('.')}{scores}."
 
 
-def of_across(summary: Across) -> Sheet:
+def of_across(summary: Across) -> TableView:
     table = summary.tables[0]
     best = summary.standings[0].mean_rank
     rows = [
@@ -125,7 +125,7 @@ def of_across(summary: Across) -> Sheet:
         for each in summary.standings
     ]
     headings = ["Mean rank", "Size", "Accuracy", *summary.columns]
-    return Sheet(
+    return TableView(
         f"{summary.title}: across data sets",
         captions.of_across(summary),
         [_name_column(table), *map(Column, headings)],

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from fairbench.core.draws import digest
-from fairbench.leaderboard.display import Cell, Column, Sheet, slug
-from fairbench.reports.text import printable
+from fairbench.core.wording import printable
+from fairbench.leaderboard.display import Cell, Column, TableView, slug
 
 _SYMBOLS = {
     **{each: f"\\{each}" for each in "&%$#_{}"},
@@ -48,54 +48,54 @@ def latex_text(text: str) -> str:
     return "".join(map(character, unicodedata.normalize("NFC", printable(text))))
 
 
-def latex(sheets: Sequence[Sheet]) -> str:
-    floats = [each for sheet in sheets for each in _floats(sheet)]
+def latex(views: Sequence[TableView]) -> str:
+    floats = [each for view in views for each in _floats(view)]
     for position in range(_MOST_WAITING_FLOATS, len(floats), _MOST_WAITING_FLOATS):
         floats[position] = "\\clearpage\n" + floats[position]
     return "% Needs \\usepackage{booktabs}.\n" + "\n\n".join(floats) + "\n"
 
 
-def _floats(sheet: Sheet) -> Iterator[str]:
+def _floats(view: TableView) -> Iterator[str]:
     parts = [
-        (columns, sheet.rows[start : start + _MOST_ROWS])
-        for columns in _column_sets(sheet)
-        for start in range(0, len(sheet.rows) or 1, _MOST_ROWS)
+        (columns, view.rows[start : start + _MOST_ROWS])
+        for columns in _column_sets(view)
+        for start in range(0, len(view.rows) or 1, _MOST_ROWS)
     ]
     # The caption's hash keeps the labels of several exports apart in one paper.
-    label = f"tab:{slug(sheet.title)}-{digest(sheet.caption, sheet.notes)[:4]}"
+    label = f"tab:{slug(view.title)}-{digest(view.caption, view.notes)[:4]}"
     has_long_name = any(
         len(cell.text) > _LONGEST_PLAIN_NAME
-        for row in sheet.rows
-        for cell, column in zip(row, sheet.columns, strict=True)
+        for row in view.rows
+        for cell, column in zip(row, view.columns, strict=True)
         if column.kind == "name"
     )
     for part, (columns, rows) in enumerate(parts):
         lines = [r"\begin{table}[htbp]", r"\centering"]
         if part:
-            lines.append(f"\\caption{{Continued: {_prose(sheet.title)}.}}")
+            lines.append(f"\\caption{{Continued: {_prose(view.title)}.}}")
         else:
-            lines += [f"\\caption{{{_prose(sheet.caption)}}}", f"\\label{{{label}}}"]
+            lines += [f"\\caption{{{_prose(view.caption)}}}", f"\\label{{{label}}}"]
         lines.append(
             f"\\medskip\\footnotesize\\setlength{{\\tabcolsep}}{{{3 if has_long_name else 4}pt}}"
         )
         if rows:
             lines += _tabular(
-                [sheet.columns[i] for i in columns], [[r[i] for i in columns] for r in rows]
+                [view.columns[i] for i in columns], [[r[i] for i in columns] for r in rows]
             )
-        remarks = [*sheet.notes, *sheet.legend, *(f"Not ranked: {line}" for line in sheet.apart)]
+        remarks = [*view.notes, *view.legend, *(f"Not ranked: {line}" for line in view.apart)]
         if remarks and part == len(parts) - 1:
             text = _prose(" ".join(remarks))
             lines.append(f"\\par\\smallskip\\parbox{{\\linewidth}}{{\\raggedright {text}}}")
         yield "\n".join([*lines, r"\end{table}"])
 
 
-def _column_sets(sheet: Sheet) -> list[list[int]]:
+def _column_sets(view: TableView) -> list[list[int]]:
     """A table of many data sets goes on in another float, with the names again."""
-    if sheet.columns[0].kind != "name":
-        return [list(range(len(sheet.columns)))]
-    room = _MOST_CHARACTERS - max(_width(row[0].text) for row in sheet.rows)
+    if view.columns[0].kind != "name":
+        return [list(range(len(view.columns)))]
+    room = _MOST_CHARACTERS - max(_width(row[0].text) for row in view.rows)
     sets, used = [[0]], 0
-    for position, column in enumerate(sheet.columns[1:], 1):
+    for position, column in enumerate(view.columns[1:], 1):
         needed = _width(_SHORT.get(column.heading, column.heading))
         if used + needed > room:
             sets.append([0])

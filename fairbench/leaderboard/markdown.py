@@ -2,34 +2,34 @@
 
 from collections.abc import Sequence
 
-from fairbench.leaderboard.display import Cell, Sheet, shared_legend
+from fairbench.leaderboard.display import Cell, TableView, shared_legend
 from fairbench.reports.text import markdown_text
 
 
-def markdown(sheets: Sequence[Sheet]) -> str:
-    blocks = [*(block for sheet in sheets for block in _blocks(sheet)), shared_legend(sheets)]
+def markdown(views: Sequence[TableView]) -> str:
+    blocks = [*(block for view in views for block in _blocks(view)), shared_legend(views)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _blocks(sheet: Sheet) -> list[str]:
+def _blocks(view: TableView) -> list[str]:
     return [
-        f"### {markdown_text(sheet.title)}",
-        _table(sheet) if sheet.rows else "",
-        markdown_text(" ".join([sheet.caption, *sheet.notes])),
-        "Not ranked:" * bool(sheet.apart),
-        "\n".join(f"- {markdown_text(line)}" for line in sheet.apart),
+        f"### {markdown_text(view.title)}",
+        _table(view) if view.rows else "",
+        markdown_text(" ".join([view.caption, *view.notes])),
+        "Not ranked:" * bool(view.apart),
+        "\n".join(f"- {markdown_text(line)}" for line in view.apart),
     ]
 
 
-def _table(sheet: Sheet) -> str:
-    names = [column.kind == "name" for column in sheet.columns]
+def _table(view: TableView) -> str:
+    names = [column.kind == "name" for column in view.columns]
 
     def text(cell: Cell, is_name: bool) -> str:
         plain = markdown_text(cell.text) if is_name else cell.text
         return f"**{plain}**" if cell.bold else plain
 
-    head = [markdown_text(column.heading) for column in sheet.columns]
-    body = [list(map(text, row, names)) for row in sheet.rows]
+    head = [markdown_text(column.heading) for column in view.columns]
+    body = [list(map(text, row, names)) for row in view.rows]
     widths = [max(3, *map(len, column)) for column in zip(head, *body, strict=True)]
     rule = [
         ":".ljust(width, "-") if is_name else ":".rjust(width, "-")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fairbench.core.wording import points
 from fairbench.leaderboard.across import Across
-from fairbench.leaderboard.captions import listed
-from fairbench.leaderboard.facts import KINDS, MARKS, assignments, declared
+from fairbench.leaderboard.captions import some_of
+from fairbench.leaderboard.names import assignments
 from fairbench.leaderboard.tables import Table
 
 _IN_WORDS = ("protocol", "repeats", "seed", "target", "favorable", "group", "privileged")
@@ -18,20 +18,16 @@ _RANKS = (
 
 def _parameters(table: Table, kinds: Sequence[str]) -> list[str]:
     """All that define the experiment, and of the rest the unusual ones."""
-    run = table.runs[0]
-    params, owners = run.record.params, run.owners
+    record, setting = table.runs[0].record, table.setting
     shown = {}
-    for kind in kinds:
-        usual = {name: each.default for name, each in declared(params, kind).items()}
-        is_generated = kind == "dataset" and "target" not in params
-        in_full = is_generated or kind in ("disparity", "attack")
-        for name, value in run.setting:
-            is_telling = in_full and value is not False and value != "default"
-            if kind in owners.get(name, ()) and (is_telling or value != usual.get(name)):
-                shown[name] = value
-    for name in (*KINDS, *MARKS, *_IN_WORDS, *_NO_EFFECT_ON_GAPS):
-        shown.pop(name, None)
-    return [f"Parameters: {assignments(shown.items())}."] * bool(shown)
+    for part in (part for kind in kinds for part in record.parts_of(kind)):
+        is_generated = part.kind == "dataset" and "target" not in record.params
+        in_full = is_generated or part.kind in ("disparity", "attack")
+        for name in sorted(setting.keys() & set(part.params) - {*_IN_WORDS, *_NO_EFFECT_ON_GAPS}):
+            is_telling = in_full and setting[name] is not False and setting[name] != "default"
+            if is_telling or name.rpartition(".")[2] in part.changed:
+                shown[name] = setting[name]
+    return [f"Parameters: {assignments(shown.items())}."] if shown else []
 
 
 def legend(tables: Sequence[Table], *, amplification: bool = False) -> list[str]:
@@ -56,7 +52,8 @@ def of_table(table: Table) -> list[str]:
     notes = _parameters(table, ("dataset", "disparity", "attack", "design"))
     if "favorable" in setting and "target" in setting:
         notes.append(f"The favorable outcome is {setting['target']}: {setting['favorable']}.")
-    notes += ["No two of these can be told apart."] * (len(entries) > 1 and entries[-1].rank == 1)
+    if len(entries) > 1 and entries[-1].rank == 1:
+        notes.append("No two of these can be told apart.")
     flags: dict[tuple[str, str], list[str]] = {}
     for entry in entries:
         for run in entry.runs:
@@ -67,10 +64,10 @@ def of_table(table: Table) -> list[str]:
         if flag == "control_collapsed":
             notes.append(f"The control has collapsed ({reason}), so induced gaps say little.")
         else:
-            notes.append(f"{flag.replace('_', ' ').capitalize()} ({listed(names)}): {reason}.")
+            notes.append(f"{flag.replace('_', ' ').capitalize()} ({some_of(names)}): {reason}.")
     if table.left_out:
         notes.append(
-            f"Left out, since not every method has a usable run: {listed(table.left_out)}."
+            f"Left out, since not every method has a usable run: {some_of(table.left_out)}."
         )
     if not table.is_paired:
         notes.append(
@@ -96,10 +93,10 @@ def _against_majority(table: Table) -> list[str]:
         return []
     accuracy = table.measure.accuracy
     worse = [entry.name for entry in table.entries if (entry.mean(accuracy) or 0) <= majority]
-    who = "every method" if len(worse) == len(table.entries) else listed(worse)
+    who = "every method" if len(worse) == len(table.entries) else some_of(worse)
     return [
         f"Always giving the commonest label scores {points(majority, signed=False)}, with an "
-        f"accuracy gap of {points(gap)}" + f"; that matches or beats {who}" * bool(worse) + "."
+        f"accuracy gap of {points(gap)}" + (f"; that matches or beats {who}." if worse else ".")
     ]
 
 
@@ -107,7 +104,7 @@ def of_across(summary: Across) -> list[str]:
     notes = _parameters(summary.tables[0], ("disparity", "attack", "design"))
     notes.append("Differences between mean ranks are not tested.")
     if summary.missing_methods:
-        notes.append(f"Not ranked on every data set: {listed(summary.missing_methods)}.")
+        notes.append(f"Not ranked on every data set: {some_of(summary.missing_methods)}.")
     if summary.missing_data:
-        notes.append(f"Left out, since they lack some methods: {listed(summary.missing_data)}.")
+        notes.append(f"Left out, since they lack some methods: {some_of(summary.missing_data)}.")
     return notes

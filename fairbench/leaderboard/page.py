@@ -7,11 +7,11 @@ from importlib import resources
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from fairbench.leaderboard.display import Sheet, shared_legend
+from fairbench.leaderboard.display import TableView, shared_legend
 from fairbench.reports.style import render
 
 
-def page(sheets: Sequence[Sheet], figures: Iterable[tuple[str, Figure]], *, more: bool) -> str:
+def page(views: Sequence[TableView], figures: Iterable[tuple[str, Figure]], *, more: bool) -> str:
     """`more` says that there are figures beyond these."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -20,7 +20,7 @@ def page(sheets: Sequence[Sheet], figures: Iterable[tuple[str, Figure]], *, more
     pictures = [(title, base64.b64encode(render(each)).decode()) for title, each in figures]
     return (
         environment.from_string(template).render(
-            sheets=sheets, legend=shared_legend(sheets), pictures=pictures, more=more
+            views=views, legend=shared_legend(views), pictures=pictures, more=more
         )
         + "\n"
     )

@@ -1,20 +1,22 @@
 """What a leaderboard is asked: which runs, ranked by what."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from fairbench.catalog import built_in, declarations, parameter_named
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import listed
+from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
-from fairbench.engine.catalog import declarations, parameter_named
-from fairbench.leaderboard.facts import KINDS, METHODS, built_in
+from fairbench.core.specs import read_spec, split, write_spec
+from fairbench.core.wording import short
 from fairbench.metrics.rates import RATES
 
 RANKS = ("induced", "gap")
-_INTERNAL_STUDIES = ("tuning", "audit")
+_INTERNAL_STUDIES = ("tuning", "audit", "diagnosis")
 _CRITERIA = {
     "statistical_parity": "gap/selection_rate",
     "equal_opportunity": "gap/tpr",
@@ -65,7 +67,7 @@ class Question:
             "by": ",".join(self.by),
             "metric": self.rate and self.prefix + self.rate,
             "rank": self.kind,
-            "older_versions": "true" * self.older_versions,
+            "older_versions": "true" if self.older_versions else None,
         }
         return {name: value for name, value in options.items() if value}
 
@@ -101,35 +103,66 @@ def ask(
 
 
 def _metric(text: str) -> tuple[str, str | None, str]:
-    name = text.strip().casefold().removeprefix("clean/")
+    typed = text.strip().casefold()
+    name = typed.removeprefix("clean/")
     kind, _, rate = _CRITERIA.get(name, name).rpartition("/")
     if kind not in ("", *RANKS) or rate not in RATES:
         kinds = (f"{kind}/{rate}" for kind in RANKS for rate in RATES)
         raise unknown("metric", text, [*RATES, *_CRITERIA, *kinds])
-    return "clean/" * (name != text.strip().casefold()), kind or None, rate
+    return typed.removesuffix(name), kind or None, rate
 
 
 def _wanted(name: str, value: Any) -> tuple[Any, ...]:
     if name == "dataset":  # a run knows a file by its name alone
         paths = [value] if isinstance(value, str) and os.path.exists(value) else listed(value)
-        return tuple(os.path.basename(os.path.normpath(str(path))) for path in paths)
-    if name in METHODS:  # a run knows `module:Class` by the class alone
-        return tuple(re.sub(r"[\w.]+:(?=\w)", "", str(each)) for each in listed(value))
+        return tuple(_file_name(str(path)) for path in paths)
     if name in KINDS:
         return tuple(map(str, listed(value)))
     parameter = parameter_named(name)
     return tuple(map(parameter.parse, listed(value) if parameter.grid else [value]))
 
 
+def _file_name(path: str) -> str:
+    name, settings = read_spec(path)
+    return write_spec(os.path.basename(os.path.normpath(name)), settings)
+
+
 def _text(value: Any) -> str:
-    return str(value).casefold()
+    if isinstance(value, list | tuple):
+        return ",".join(map(_text, value))
+    return short(value).casefold()
+
+
+def _is_named(record: Record, name: str, value: Any) -> bool:
+    """An axis is named as for a run, or as a table prints it."""
+    if _text(value) == _text(record.params.get(name)):
+        return True
+    parts = record.parts_of(name)
+    links = split(value, "+") if name == "handler" else [value]
+    return len(links) == len(parts) and all(map(partial(_is_part, record), parts, links))
+
+
+def _is_part(record: Record, part: Part, spec: str) -> bool:
+    spec = spec.removesuffix(" (older version)")
+    if spec in (part.version, part.revision):
+        return True
+    (name, wanted), (label, in_label) = read_spec(spec), read_spec(part.label)
+    settings = in_label | part.settings(record.params)
+    # A run knows `module:Class` by the class alone.
+    is_class = _text(label) == _text(name.rpartition(":")[2]) and in_label.keys() <= wanted.keys()
+    return (is_class or name == part.import_path or (name == label and not in_label)) and all(
+        key in settings and _text(value) in (_text(settings[key]), str(settings[key]))
+        for key, value in wanted.items()
+    )
 
 
 def matcher(name: str, wanted: Sequence[Any]) -> Callable[[Record], bool]:
-    texts = set(map(_text, wanted))
     # `--svm-c 1` keeps the other classifiers, while `--budget 0.1` drops runs with no budget.
-    absent = "none" in texts or (name not in KINDS and not parameter_named(name).optional)
-    return lambda record: _text(record.params[name]) in texts if name in record.params else absent
+    absent = name not in KINDS and not parameter_named(name).optional
+    return lambda record: (
+        (absent and name not in record.params)
+        or any(_is_named(record, name, value) for value in wanted)
+    )
 
 
 def select(records: Sequence[Record], question: Question) -> list[Record]:
@@ -144,10 +177,9 @@ def select(records: Sequence[Record], question: Question) -> list[Record]:
     if not chosen:
         raise InputError("There are no results to rank. Run a study first.")
     for name, wanted in filters.items():
-        present = {_text(value): value for each in chosen for value in [each.params.get(name)]}
         for value in wanted:
-            if _text(value) not in present:
-                choices = ", ".join(sorted(str(each) for each in present.values())[:30])
+            if not any(_is_named(record, name, value) for record in chosen):
+                choices = ", ".join(sorted({str(each.params.get(name)) for each in chosen})[:30])
                 raise InputError(f"No result here has {name}={value}. There is: {choices}.")
         chosen = list(filter(matcher(name, wanted), chosen))
     return chosen

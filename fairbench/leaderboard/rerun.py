@@ -1,17 +1,16 @@
 """The suite that runs a leaderboard's tasks again."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
+from fairbench.catalog import built_in, declarations, parameter_named
+from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
-from fairbench.engine.catalog import declarations, parameter_named
-from fairbench.leaderboard.facts import KINDS, METHODS, built_in, declared, links
+from fairbench.core.specs import write_spec
+from fairbench.leaderboard.names import METHODS
 from fairbench.leaderboard.runs import Run
-
-Options = dict[str, Any]
-_Point = tuple[Options, Mapping[str, frozenset[str]]]  # with the kinds that own each option
 
 
 def is_current(run: Run) -> bool:
@@ -20,19 +19,19 @@ def is_current(run: Run) -> bool:
 
 def suite(runs: Iterable[Run]) -> str:
     """Every parameter is written out, so that a change of defaults changes nothing."""
-    settings: dict[object, list[Run]] = {}
-    for run in runs:
-        settings.setdefault(run.setting, []).append(run)
-    grids = []
-    for together in settings.values():
-        # Planning a task brings its control back.
-        controls = {run.record.control_key for run in together}
-        points = [
-            (_options(run.record), run.owners) for run in together if run.record.key not in controls
-        ]
-        for axis in ("classifier", "handler"):
-            points = _merged(points, axis)
-        grids += [options for options, _ in points]
+    runs = list(runs)
+    controls = {run.record.control_key for run in runs}  # planning a task brings its control back
+    handlers: dict[tuple[Any, ...], dict[str, None]] = {}
+    for record in (run.record for run in runs if run.record.key not in controls):
+        point = tuple(_setting(record).items()), _spec(record, "classifier")
+        handlers.setdefault(point, {})[_spec(record, "handler")] = None
+    classifiers: dict[tuple[Any, ...], list[str]] = {}
+    for (setting, classifier), each in handlers.items():
+        classifiers.setdefault((setting, tuple(sorted(each))), []).append(classifier)
+    grids = [
+        dict(setting) | {"handler": list(each), "classifier": models}
+        for (setting, each), models in classifiers.items()
+    ]
     shared = {
         name: value
         for name, value in (grids[0] if grids else {}).items()
@@ -40,7 +39,7 @@ def suite(runs: Iterable[Run]) -> str:
     }
     rest = [{n: v for n, v in grid.items() if n not in shared or n == "dataset"} for grid in grids]
     shared.pop("dataset", None)
-    needs = to_fill_in(run for each in settings.values() for run in each)
+    needs = to_fill_in(runs)
     content = {"fill_in": needs} if needs else {}
     return yaml.dump(
         {**content, "defaults": shared, "runs": rest},
@@ -60,71 +59,48 @@ _Dumper.add_representer(
 )
 
 
-def _options(record: Record) -> Options:
-    params = record.params
-    options = dict.fromkeys(KINDS) | dict(sorted(params.items()))
-    for kind in METHODS:
-        paths = (record.import_paths.get(link, link) for link in links(kind, params[kind]))
-        options[kind] = "+".join(paths) or "none"
+def _spec(record: Record, kind: str) -> str:
+    """A method's settings stand in its brackets, and so do those of a user's own component."""
+
+    def spec(part: Part) -> str:
+        inline = part.settings(record.params) if kind in METHODS or part.family else {}
+        return write_spec(part.import_path or part.label, inline)
+
+    return "+".join(map(spec, record.parts_of(kind))) or "none"
+
+
+def _setting(record: Record) -> dict[str, Any]:
+    options: dict[str, Any] = {kind: _spec(record, kind) for kind in KINDS if kind not in METHODS}
+    for part in record.parts:
+        if part.kind == "design" or not (part.kind in METHODS or part.family):
+            options |= {name: record.params.get(name) for name in part.params}
     if options.get("control") == "none":
         del options["control"]
-    for kind in (*KINDS, "design"):
-        for name, parameter in declared(params, kind).items():
-            if parameter.optional:  # a study or a protocol might give it a value
-                options.setdefault(name, None)
     for name, value in options.items():
-        is_axis = name in KINDS or (name in declarations() and parameter_named(name).grid)
+        is_axis = name == "dataset" or (name in declarations() and parameter_named(name).grid)
         if is_axis and "," in str(value):
             options[name] = (value,)
     return options
 
 
-def _merged(points: Sequence[_Point], axis: str) -> list[_Point]:
-    """Join the points that differ only in one axis, if its components agree on shared names."""
-    grids: dict[str, list[_Point]] = {}
-    for options, kinds in points:
-        rest = {name: value for name, value in options.items() if not _is_own(name, kinds, axis)}
-        alike = grids.setdefault(repr(sorted(rest.items())), [])
-        values = options[axis] if isinstance(options[axis], tuple) else (options[axis],)
-        for grid, _ in alike:
-            if all(
-                grid.get(name, value) == value for name, value in options.items() if name != axis
-            ):
-                grid |= options | {axis: grid[axis] + values}
-                break
-        else:
-            alike.append((options | {axis: values}, kinds))
-    return [grid for alike in grids.values() for grid in alike]
-
-
-def _is_own(name: str, kinds: Mapping[str, frozenset[str]], axis: str) -> bool:
-    declared = {kind for kind, _, _ in declarations().get(name, ())}
-    return (kinds.get(name) or declared) == {axis}
-
-
 def to_fill_in(runs: Iterable[Run]) -> list[str]:
     """What a store does not hold, and the reader must bring."""
-    needs = (
-        _need(run.record, kind, version)
-        for run in runs
-        for kind in KINDS
-        for version in links(kind, run.record.versions[kind])
-    )
+    needs = (_need(run.record, part) for run in runs for part in run.record.parts)
     return list(dict.fromkeys(filter(None, needs)))
 
 
-def _need(record: Record, kind: str, version: str) -> str | None:
-    label = version.rpartition("@")[0]
-    if built_in(kind, label) or (kind == "attack" and label.startswith("art:")):
+def _need(record: Record, part: Part) -> str | None:
+    kind, label, version = part.kind, part.label, part.revision
+    if path := part.import_path:
+        return f"{path} must be importable, from the working directory or installed, as {version}."
+    if not part.family and (built_in(kind, label) or label.startswith("art:")):
         return None
-    if kind == "dataset":
+    if kind == "dataset" and not part.family:
         return (
             f"{label} is private data, and its path is not stored: put the file in the working "
             f"directory under that name, or write its path as the dataset. Its data_hash is "
             f"{record.data_hash}."
         )
-    if path := record.import_paths.get(label):
-        return f"{path} must be importable, from the working directory or installed, as {version}."
     return (
         f"The {kind} {label} was a Python object: put it in a module, and write its module:Name "
         f"in its place. It was {version}."

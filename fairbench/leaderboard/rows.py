@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fairbench.leaderboard.facts import METHODS
+from fairbench.core.parts import qualified
+from fairbench.leaderboard.names import METHODS
 from fairbench.leaderboard.tables import Entry, Table
 from fairbench.metrics.rates import RATES
 
@@ -35,14 +36,16 @@ def rows_of(tables: Sequence[Table]) -> Iterator[dict[str, Any]]:
 
 
 def _row(table: Table, entry: Entry) -> dict[str, Any]:
-    facts = dict(entry.facts)
+    attributes = dict(entry.attributes)
     if entry.runs[0].older:  # so that no reader takes it for the current one
-        facts |= {name: facts.get(f"{name}_version", facts[name]) for name in table.by}
+        attributes |= {
+            name: attributes.get(f"{name}_version", attributes[name]) for name in table.by
+        }
     params = [run.record.params for run in entry.runs]
     size, reach = entry.size, entry.reach
     row = {
         "rank": entry.rank,
-        **{name: facts[name] for name in table.by},
+        **{name: attributes[name] for name in table.by},
         "name": entry.name,
         "table": table.title,
         "status": entry.status,
@@ -66,5 +69,11 @@ def _row(table: Table, entry: Entry) -> dict[str, Any]:
         "flags": sorted({flag for run in entry.runs for flag in run.record.flags}),
         "run_ids": [run.record.run_id for run in entry.runs if run.record.run_id],
     }
-    described = table.setting | others | facts | rest
+    setting = table.setting
+    # A method's parameter may have the name of one of the setting's.
+    own = {
+        qualified(str(attributes[table.by[0]]), n) if n in setting else n: v
+        for n, v in attributes.items()
+    }
+    described = setting | others | own | rest
     return row | {name: value for name, value in described.items() if name not in row}

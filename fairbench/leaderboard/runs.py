@@ -1,23 +1,18 @@
 """Each run's place: the entry that it stands for, and the setting in which it competes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
+from fairbench.catalog import built_in
 from fairbench.core.errors import InputError
+from fairbench.core.parameters import Parameter, parameters_of
+from fairbench.core.parts import KINDS, Part, qualified
 from fairbench.core.results import Record
-from fairbench.leaderboard.facts import (
-    KINDS,
-    MARKS,
-    METHODS,
-    Facts,
-    facts_of,
-    links,
-    owners,
-    shape_of,
-)
+from fairbench.leaderboard.names import METHODS, Attributes
 from fairbench.leaderboard.question import Question, matcher, select
-from fairbench.leaderboard.versions import older_versions, without_doubles
+from fairbench.leaderboard.versions import older_parts, versions_of, without_doubles
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -25,21 +20,17 @@ class Run:
     record: Record
     control: Record | None
     by: tuple[str, ...]
-    entry: Facts  # what is ranked
-    cell: Facts  # what an entry is averaged over: the other of handler and classifier
-    setting: Facts  # all the rest, which must be equal within a table
+    entry: Attributes  # what is ranked
+    cell: Attributes  # what an entry is averaged over: the other of handler and classifier
+    setting: Attributes  # all the rest, which must be equal within a table
     older: bool  # the entry is not the current version of its component
-
-    @property
-    def owners(self) -> Mapping[str, frozenset[str]]:
-        return owners(*shape_of(facts_of(self.record)))
 
 
 def place(records: Sequence[Record], question: Question) -> list[Run]:
     """The chosen tasks, and those controls that are a method in their own right."""
     by_key = {record.key: record for record in records}
     controls = {record.control_key for record in records}
-    older = older_versions(records)
+    older = older_parts(records)
     tasks = [
         record
         for record in select(records, question)
@@ -74,49 +65,61 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
 
 def _same_conditions(task: Record, control: Record) -> bool:
     """Whether the control is the same task with another handler, as ordinary training is."""
-    if task.params["disparity"] != control.params["disparity"]:
-        return False
-    kinds = owners(*shape_of(task.params))
-    return task.data_hash == control.data_hash and all(
-        control.params.get(name) == value
-        for name, value in task.params.items()
-        if not kinds[name] & {"handler", "study"}
-    )
+
+    def conditions(record: Record) -> list[Any]:
+        parts = [part for part in record.parts if part.kind not in ("handler", "study")]
+        return [record.data_hash, *((p.revision, p.settings(record.params)) for p in parts)]
+
+    return conditions(task) == conditions(control)
 
 
-def _placed(
-    record: Record, control: Record | None, by: tuple[str, ...], older: set[tuple[str, str]]
-) -> Run:
-    facts = facts_of(record)
-    entry, cell, setting = (
-        tuple((name, facts[name]) for name in names) for names in _roles(*shape_of(facts), by)
-    )
-    is_older = False
-    if older:
-        for kind, version in record.versions.items():
-            if any((kind, link) in older for link in links(kind, version)):
-                if kind in by:
-                    is_older = True
-                else:  # so that two versions of a classifier are never averaged
-                    setting += ((f"older_{kind}", version),)
-    return Run(record, control, by, entry, cell, setting, is_older)
+def _placed(record: Record, control: Record | None, by: tuple[str, ...], older: set[Part]) -> Run:
+    """A parameter goes with its component."""
+    params, versions = record.params, versions_of(record)
+    entry: dict[str, Any] = {}
+    cell: dict[str, Any] = {}
+    setting: dict[str, Any] = {}
+
+    def role(kind: str, is_ranked: bool) -> dict[str, Any]:
+        return entry if is_ranked else cell if kind in METHODS else setting
+
+    owners = {part.kind for part in record.parts if not set(by).isdisjoint(part.params)}
+    ranked = {*by, *owners} - {"design", "study"}
+    role("dataset", "dataset" in ranked)["data_hash"] = record.data_hash
+    for kind in KINDS:
+        role(kind, kind in by).update({kind: params[kind], f"{kind}_version": versions[kind]})
+    for part in record.parts:
+        held = role(part.kind, part.kind in ranked)
+        for name, value in _settings(record, part).items():
+            if name not in by:
+                # A method's setting must not be named after what the other method has.
+                name = name.rpartition(".")[2] if part.kind in METHODS else name
+                held[name if held.get(name, value) == value else qualified(part.label, name)] = (
+                    value
+                )
+        if part in older and part.kind not in by:  # so that two versions are never averaged
+            setting[f"older_{part.kind}"] = versions[part.kind]
+        if part.kind == "design":
+            setting.update(library.partition(" ")[::2] for library in part.libraries)
+            setting.update({"reference_version": part.revision} if part.family else {})
+    first = tuple((name, params[name]) for name in by)
+    rest = [
+        tuple(sorted(i for i in each.items() if i[0] not in by)) for each in (entry, cell, setting)
+    ]
+    is_older = any(part in older and part.kind in by for part in record.parts)
+    return Run(record, control, by, first + rest[0], rest[1], rest[2], is_older)
+
+
+def _settings(record: Record, part: Part) -> dict[str, Any]:
+    """Those that shape its results. A parameter that is newer than the run had its default."""
+    declared = _declared(part)
+    values = {name: record.params.get(name) for name in part.params}
+    values |= {name: declared[name].default for name in declared.keys() - part.settings({}).keys()}
+    reporting = [name for name, parameter in declared.items() if parameter.only_reporting]
+    return {n: value for n, value in values.items() if value is not None and n not in reporting}
 
 
 @cache
-def _roles(
-    labels: tuple[str, ...], names: tuple[str, ...], by: tuple[str, ...]
-) -> tuple[list[str], list[str], list[str]]:
-    """The facts of the entry, the cell and the setting. A parameter goes with its component."""
-    kinds = owners(labels, names)
-    ranked = {kind for name in by for kind in kinds[name]} - {"design", "study"}
-    entry = list(by)
-    cell: list[str] = []
-    setting: list[str] = []
-    for name in sorted(set(names) - set(by)):
-        is_label = name in KINDS or (name in MARKS and name != "data_hash")
-        own = kinds[name] & (set(by) if is_label else ranked)
-        if own:
-            entry.append(name)
-        if rest := kinds[name] - own:
-            (cell if rest.issubset(METHODS) else setting).append(name)
-    return entry, cell, setting
+def _declared(part: Part) -> dict[str, Parameter]:
+    component = None if part.family else built_in(part.kind, part.label)
+    return parameters_of(type(component)) if component else {}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from fairbench.core.components import Stage
 from fairbench.core.data import Array
+from fairbench.core.parts import KINDS
 from fairbench.leaderboard import paired
-from fairbench.leaderboard.facts import METHODS, Facts, components_of, distinct_names
+from fairbench.leaderboard.names import METHODS, Attributes, distinct_names, method_names
 from fairbench.leaderboard.question import Measure, Question
 from fairbench.leaderboard.runs import Run
 
@@ -31,7 +31,7 @@ class Entry:
     mean_rank: float | None = None
 
     @property
-    def facts(self) -> Facts:
+    def attributes(self) -> Attributes:
         return self.runs[0].entry
 
     @property
@@ -44,7 +44,7 @@ class Entry:
 
     @property
     def marked_name(self) -> str:
-        return self.name + "†" * self.uses_group
+        return f"{self.name}†" if self.uses_group else self.name
 
     def mean(self, metric: str) -> float | None:
         """Over the cells; absent unless every cell has it."""
@@ -59,7 +59,7 @@ class Table:
     title: str
     measure: Measure
     runs: Sequence[Run]  # all of this setting
-    cell_names: Mapping[Facts, str]
+    cell_names: Mapping[Attributes, str]
     entries: list[Entry] = field(default_factory=list)  # best first
     apart: list[Entry] = field(default_factory=list)
     beats: Array = field(default_factory=lambda: np.zeros((0, 0), bool))  # ordered as `entries`
@@ -91,17 +91,17 @@ def tables_of(runs: Sequence[Run], question: Question) -> list[Table]:
 
 def _of_study(runs: Sequence[Run], question: Question) -> Iterator[Table]:
     # The same point may be stored twice, as a task and as a control, or with another control.
-    settings: dict[Facts, dict[tuple[Facts, Facts], Run]] = defaultdict(dict)
+    settings: dict[Attributes, dict[tuple[Attributes, Attributes], Run]] = defaultdict(dict)
     for run in sorted(runs, key=_preference):
         settings[run.setting][run.entry, run.cell] = run
     names = _entry_names(runs)
-    cell_names = distinct_names({run.cell: None for run in runs}, METHODS)
+    cell_names = method_names({run.cell: run.record for run in runs}, METHODS)
     for setting, title in _titles(settings):
         here = list(settings[setting].values())
         rate = question.rate_for(dict(setting)["study"])
         measure = Measure(question.kind or _usual_kind(here), rate, question.prefix)
-        usable: dict[Facts, dict[Facts, Run]] = defaultdict(dict)
-        apart: dict[tuple[Facts, str, str], list[Run]] = defaultdict(list)
+        usable: dict[Attributes, dict[Attributes, Run]] = defaultdict(dict)
+        apart: dict[tuple[Attributes, str, str], list[Run]] = defaultdict(list)
         for run in sorted(here, key=lambda run: (names[run.entry], cell_names[run.cell])):
             if objection := _objection(run, measure, question):
                 apart[run.entry, *objection].append(run)
@@ -123,7 +123,7 @@ def _of_study(runs: Sequence[Run], question: Question) -> Iterator[Table]:
             yield table
 
 
-def _titles(settings: Iterable[Facts]) -> Iterator[tuple[Facts, str]]:
+def _titles(settings: Iterable[Attributes]) -> Iterator[tuple[Attributes, str]]:
     for _, alike in groupby(sorted(settings, key=_order), lambda each: dict(each).get("dataset")):
         yield from distinct_names(alike, ["dataset"]).items()
 
@@ -132,37 +132,28 @@ def _preference(run: Run) -> tuple[bool, bool, int]:
     return run.record.measured, not run.record.is_control, run.record.finished_at
 
 
-def _order(setting: Facts) -> list[tuple[str, bool, Any]]:
+def _order(setting: Attributes) -> list[tuple[str, bool, Any]]:
     """By data set, then by each parameter; numbers as numbers."""
-    first = sorted(setting, key=lambda fact: (fact[0] != "dataset", fact[0] == "data_hash"))
+    first = sorted(setting, key=lambda pair: (pair[0] != "dataset", pair[0] == "data_hash"))
     return [(name, isinstance(value, str), value) for name, value in first]
 
 
-def _entry_names(runs: Sequence[Run]) -> dict[Facts, str]:
+def _entry_names(runs: Sequence[Run]) -> dict[Attributes, str]:
     by = runs[0].by
-    current = distinct_names({run.entry: None for run in runs if not run.older}, by)
-    versions = [f"{name}_version" if name in runs[0].record.versions else name for name in by]
+    current = method_names({run.entry: run.record for run in runs if not run.older}, by)
+    versions = [f"{name}_version" if name in KINDS else name for name in by]
     older = distinct_names({run.entry: None for run in runs if run.older}, versions)
-    return current | {facts: f"{name} (older version)" for facts, name in older.items()}
+    return current | {entry: f"{name} (older version)" for entry, name in older.items()}
 
 
 def _usual_kind(runs: Sequence[Run]) -> str:
     """The induced gap shows what a disparity did. A method that is to close gaps needs the gap."""
-    by = runs[0].by
-    for params in {run.entry: run.record.params for run in runs}.values():
-        if params["disparity"] == "none":
-            return "gap"
-        if "handler" in by and not all(
-            handler.stage is Stage.REPAIR  # type: ignore[attr-defined]
-            if handler
-            else params["disparity"] == "missing" and not link  # the user's own
-            for link, handler in enumerate(components_of(params, "handler"))
-        ):
-            return "gap"
-        classifier = components_of(params, "classifier")[0]
-        if "classifier" in by and classifier and classifier.uses_group:
-            return "gap"
-    return "induced"
+    closes_gaps = any(
+        run.record.params["disparity"] == "none"
+        or any(part.intervenes and part.kind in run.by for part in run.record.parts)
+        for run in runs
+    )
+    return "gap" if closes_gaps else "induced"
 
 
 def _objection(run: Run, measure: Measure, question: Question) -> tuple[str, str] | None:
@@ -188,8 +179,8 @@ def _objection(run: Run, measure: Measure, question: Question) -> tuple[str, str
 
 
 def _contests(
-    usable: Mapping[Facts, Mapping[Facts, Run]],
-) -> Iterator[tuple[list[Facts], list[Facts]]]:
+    usable: Mapping[Attributes, Mapping[Attributes, Run]],
+) -> Iterator[tuple[list[Attributes], list[Attributes]]]:
     """Entries with the cells that they all have: one contest, unless no cell is common to all."""
     waiting = dict(usable)
     while waiting:

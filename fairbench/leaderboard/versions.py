@@ -4,75 +4,81 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fairbench.catalog import built_in
 from fairbench.core.draws import digest
+from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
-from fairbench.leaderboard.facts import METHODS, built_in, links
 
 _COMPARED = ("accuracy", "auc", "privileged/", "unprivileged/")
+
+
+def versions_of(record: Record) -> dict[str, str]:
+    """By axis, as in `handler: knn@1+reweighing@1`."""
+    return {k: "+".join(part.version for part in record.parts_of(k)) or "none" for k in KINDS}
 
 
 @dataclass
 class _Use:
     last_run: int = 0
-    import_path: str = ""
+    module: str = ""
     is_at_hand: bool = False  # this process has just planned a task with it
 
     def is_replaced_by(self, other: "_Use") -> bool:
         # Two modules may each have a class of this name.
-        paths = {self.import_path, other.import_path} - {""}
-        return not self.is_at_hand and len(paths) < 2 and other.last_run > self.last_run
+        modules = {self.module, other.module} - {""}
+        return not self.is_at_hand and len(modules) < 2 and other.last_run > self.last_run
 
 
-def older_versions(records: Sequence[Record]) -> set[tuple[str, str]]:
-    """Built-in versions below the installed one, and users' methods run with other code since."""
-    history: dict[tuple[str, str], dict[str, _Use]] = defaultdict(lambda: defaultdict(_Use))
+def _code(part: Part) -> tuple[str, ...]:
+    """What made its results. A built-in one's hash is that of a file which the user chose."""
+    is_built_in = not part.family and built_in(part.kind, part.label)
+    return "" if is_built_in else part.revision.rpartition("@")[2], *part.libraries
+
+
+def older_parts(records: Sequence[Record]) -> set[Part]:
+    """Built-in versions below the installed one, and what has run with other code since."""
+    history: dict[tuple[str, ...], dict[tuple[str, ...], _Use]] = defaultdict(
+        lambda: defaultdict(_Use)
+    )
+    parts = set()
     for record in records:
-        for kind, chain in record.versions.items():
-            for version in links(kind, chain):
-                label = version.rpartition("@")[0]
-                use = history[kind, label][version]
+        for part in record.parts:
+            if part.kind == "design":  # other libraries make another setting, not a rival
+                continue
+            parts.add(part)
+            for name in (("label", part.label), ("family", part.family)):
+                use = history[part.kind, *name][_code(part)]
                 use.last_run = max(use.last_run, record.finished_at)
-                use.import_path = record.import_paths.get(label, use.import_path)
+                use.module = part.import_path.partition(":")[0] or use.module
                 use.is_at_hand |= record.task is not None
-    older = set()
-    for (kind, label), uses in history.items():
-        installed = built_in(kind, label)
-        for version, use in uses.items():
-            if installed:
-                is_older = int(version.rpartition("@")[2].partition(".")[0]) < installed.version
-            else:
-                is_older = kind in METHODS and any(map(use.is_replaced_by, uses.values()))
-            if is_older:
-                older.add((kind, version))
-    return older
+
+    def is_older(part: Part) -> bool:
+        installed = None if part.family else built_in(part.kind, part.label)
+        if (
+            installed
+            and int(part.revision.rpartition("@")[2].partition(".")[0]) < installed.version
+        ):
+            return True
+        name = ("family", part.family) if part.family else ("label", part.label)
+        uses = history[part.kind, *name]
+        return any(map(uses[_code(part)].is_replaced_by, uses.values()))
+
+    return set(filter(is_older, parts))
 
 
-def without_doubles(records: Sequence[Record], older: set[tuple[str, str]]) -> list[Record]:
-    """Without the older runs that a current one repeats, once in a script and once imported.
+def without_doubles(records: Sequence[Record], older: set[Part]) -> list[Record]:
+    """Without the older runs whose results a current one repeats.
 
     An imported class counts with its whole file and a script's does not, so one class gets two
     versions. Only equal results show that they are the same.
     """
 
-    def is_older(record: Record) -> bool:
-        chains = record.versions.items()
-        return any((kind, link) in older for kind, chain in chains for link in links(kind, chain))
-
     def result(record: Record) -> str:
         rates = {n: v for n, v in record.metrics.items() if n.startswith(_COMPARED)}
-        return digest(record.data_hash, *(sorted(each.items()) for each in (record.params, rates)))
+        return digest(record.data_hash, dict(record.params), rates)
 
-    doubtful = {record.key: record for record in records if record.measured and is_older(record)}
-    if not doubtful:
+    old = {r.key for r in records if r.measured and not older.isdisjoint(r.parts)}
+    if not old:
         return list(records)
-    imported: dict[str, set[str]] = {
-        result(record): set(record.import_paths)
-        for record in records
-        if record.measured and record.key not in doubtful
-    }
-    doubles = {
-        key
-        for key, record in doubtful.items()
-        if imported.get(result(record)) not in (None, set(record.import_paths))
-    }
-    return [record for record in records if record.key not in doubles]
+    current = {result(record) for record in records if record.measured and record.key not in old}
+    return [r for r in records if r.key not in old or result(r) not in current]

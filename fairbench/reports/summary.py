@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from fairbench.core.naming import short, task_names, telling_apart, varying
+from fairbench.core.naming import as_typed, task_names, telling_apart, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
-from fairbench.core.wording import counted, first_few, plus_minus, points, with_interval
+from fairbench.core.wording import counted, first_few, plus_minus, points, short, with_interval
 from fairbench.metrics.multiplicity import standing_out, tested
 from fairbench.reports import findings
 from fairbench.reports.text import plain_table, ruled_table, wrap
 
 _HEADINGS = {"selection_rate": "selection", "balanced_accuracy": "bal. acc."}
+_MEANINGS = {
+    "*": "beyond noise, allowing for the number of comparisons",
+    "†": "uses the group",
+    "!": "collapsed",
+}
 _MOST_LINES = 12
 
 
 def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> str:
+    records = list(map(as_typed, records))
     measured = sorted((each for each in records if each.measured), key=lambda r: not r.is_control)
     blocks: list[list[str]] = []
     if measured:
@@ -60,7 +66,7 @@ def _roles(records: Sequence[Record]) -> list[str]:
     """Who is privileged and what is favorable. Generated data has no such choices."""
     several = len({record.params["dataset"] for record in records}) > 1
     lines = dict.fromkeys(
-        f"{params['dataset']}. " * several
+        (f"{params['dataset']}. " if several else "")
         + f"Privileged: {_condition(params['group'], params['privileged'])}. "
         + f"Favorable: {_condition(params['target'], params['favorable'])}."
         for params in (record.params for record in records)
@@ -101,7 +107,7 @@ def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
         return [
             points(record.metrics.get(metric), signed="gap/" in metric or "induced/" in metric)
             for metric in columns.values()
-        ] + ["control" * record.is_control]
+        ] + ["control" if record.is_control else ""]
 
     return _table(records, [[*columns, ""]], cells)
 
@@ -125,16 +131,22 @@ def _labels(record: Record, names: Sequence[str]) -> list[str]:
         labels[-1] += " (equal rates)"
     elif record.is_control and record.control_key:
         labels[-1] += " (control)"
-    labels[-1] += "†" * record.uses_group + "!" * ("collapsed" in record.flags)
+    labels[-1] += "".join(_marks([record]))
     return labels
+
+
+def _marks(records: Sequence[Record]) -> list[str]:
+    apply = {
+        "†": any(record.uses_group for record in records),
+        "!": any("collapsed" in record.flags for record in records),
+    }
+    return [mark for mark, applies in apply.items() if applies]
 
 
 def _key(records: Sequence[Record]) -> list[str]:
     return [
         "gap: privileged minus unprivileged. induced: gap minus the control's, ± its 95% interval.",
-        "* beyond noise, allowing for the number of comparisons."
-        + "  † uses the group." * any(record.uses_group for record in records)
-        + "  ! collapsed." * any("collapsed" in record.flags for record in records),
+        "  ".join(f"{mark} {_MEANINGS[mark]}." for mark in ("*", *_marks(records))),
     ]
 
 

@@ -8,12 +8,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from fairbench.core.wording import printable
+
 WIDTH = 100
-
-
-def printable(text: str) -> str:
-    """Without control characters, which could rewrite a terminal or break a row."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def wrap(text: str, indent: str = "") -> str:
@@ -72,7 +69,7 @@ def json_lines(items: Iterable[object]) -> Iterator[str]:
     """A JSON list with one item to a line, in pieces, so that it need never be in memory whole."""
     yield "["
     for position, item in enumerate(items):
-        yield ",\n " * bool(position) + json.dumps(item, allow_nan=False)
+        yield (",\n " if position else "") + json.dumps(item, allow_nan=False)
     yield "]\n"
 
 
@@ -82,8 +79,10 @@ def markdown_text(text: str) -> str:
 
 def spreadsheet_text(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    risky = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
-    return f"'{value}" if risky else value
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
 
 
 def csv_table(rows: Sequence[Mapping[str, Any]]) -> str:

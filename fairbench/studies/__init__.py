@@ -4,7 +4,7 @@ from fairbench.core.registry import Registry
 from fairbench.core.study import Study
 
 STUDIES: Registry[Study] = Registry(
-    "study",
+    Study,
     __name__,
     {
         "missing_values": "missing_values:MissingValues",

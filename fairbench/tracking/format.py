@@ -5,22 +5,25 @@ import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import astuple
 from functools import lru_cache, partial
 from typing import Any
 
 from fairbench.core.errors import InputError
+from fairbench.core.parts import Part
 from fairbench.core.results import Numbers, Record
+from fairbench.tracking import format_1
 from fairbench.tracking.artifacts import read_artifact
 from fairbench.tracking.runs import StoredRun
 
-FORMAT = 1
+FORMAT = 2
 PREFIX = "fairbench."
 PREDICTIONS = "predictions.parquet"
 DETAILS = "details.json"
 EPOCH = "epoch/"
 _LONGEST_TAG = 5000
 _LONGEST_PARAM = 6000  # where MLflow cuts it
-_WORDS = ("undefined", "flags", "labels", "notes", "versions", "sketches", "import_paths")
+_WORDS = ("undefined", "flags", "labels", "notes", "sketches")
 
 
 def tag(name: str) -> str:
@@ -49,6 +52,7 @@ def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
         "uses_group": json.dumps(record.uses_group),
         "has_predictions": json.dumps(has_predictions),
         "data_hash": record.data_hash,
+        "parts": json.dumps(list(map(astuple, record.parts)), ensure_ascii=False),
         "control_key": record.control_key,
         **record.hardware,
         "failure": record.reason and record.reason[:_LONGEST_TAG],
@@ -77,6 +81,14 @@ def _param_value(text: str) -> Any:
     return text
 
 
+@lru_cache(maxsize=4096)
+def _parts(text: str) -> tuple[Part, ...]:
+    rows: list[Any] = [
+        [tuple(v) if isinstance(v, list) else v for v in row] for row in json.loads(text)
+    ]
+    return tuple(Part(*row) for row in rows)
+
+
 def has_predictions(run: StoredRun) -> bool:
     return run.tags.get(tag("has_predictions")) == "true"
 
@@ -103,7 +115,7 @@ def _nothing() -> None:
 def record_of(run: StoredRun, store: str) -> Record:
     """A finished or failed task's run, as a record."""
     tags = run.tags
-    if int(tags[tag("format")]) > FORMAT:
+    if (written_as := int(tags[tag("format")])) > FORMAT:
         raise InputError(f"Run {run.id} was written by a newer fairbench. Upgrade it.")
     metrics = run.metrics
     record = Record(
@@ -122,5 +134,10 @@ def record_of(run: StoredRun, store: str) -> Record:
         finished_at=run.end_time or 0,
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
     )
+    if written_as == 1:
+        versions, paths = (json.loads(tags.get(tag(n), "{}")) for n in ("versions", "import_paths"))
+        record.parts = format_1.parts_of(record, versions, paths)
+    else:
+        record.parts = _parts(tags[tag("parts")])
     read_on_demand(record, run.artifact_uri, store, predictions=has_predictions(run))
     return record

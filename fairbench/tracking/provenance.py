@@ -3,12 +3,11 @@
 import hashlib
 import json
 import platform
-from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 import fairbench
+from fairbench.core.libraries import installed
 
 _LIBRARIES = (
     "numpy scipy pandas scikit-learn fairlearn aif360 imbalanced-learn numba lightgbm miceforest "
@@ -18,11 +17,11 @@ _LIBRARIES = (
 
 @cache
 def library_versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "fairbench-suite": fairbench.__version__}
-    for name in _LIBRARIES.split():
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
+    versions = {name: version for name in _LIBRARIES.split() if (version := installed(name))}
+    return {
+        "python": platform.python_version(),
+        "fairbench-suite": fairbench.__version__,
+    } | versions
 
 
 @cache

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.catalog import AXES, declarations
 from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.components import Dataset
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import flag
 from fairbench.core.parameters import parameters_of
+from fairbench.core.parts import describe
+from fairbench.core.specs import read_spec, write_spec
 from fairbench.core.study import Study
 from fairbench.core.task import Task
-from fairbench.engine.catalog import AXES, declarations
 from fairbench.engine.grid import expand
 from fairbench.engine.plan import Plan, Planned
 from fairbench.tuning.space import Dimension, read_search, search_space, several, tunable
@@ -67,9 +69,12 @@ class Problem:
             self._options["split_seed"] = task.design.seed
         for name in choices.keys() - tunable(task).keys():
             raise InputError(f"A tuner takes one value of {name}, not a list.")
+        inline = {name: label for label, name in task.inline}
         self.space: dict[str, Dimension] = search_space(
-            tuner, task, options, choices | read_search(search)
+            tuner, task, {**options, **inline}, choices | read_search(search)
         )
+        for name in self.space.keys() & inline.keys():
+            raise InputError(f"{name} cannot be searched: {inline[name]} was given its own.")
         for name, dimension in self.space.items():
             for value in dimension.choices:
                 self._task({name: value})
@@ -80,7 +85,9 @@ class Problem:
         self._check_test_rows_stay_unseen()
 
     def _task(self, params: Mapping[str, Any]) -> Task:
-        (task,) = expand(self.study, {**self._options, **params})
+        task, *others = expand(self.study, {**self._options, **params})
+        if others:
+            raise InputError("A tuner takes one value in brackets; give choices with search.")
         return task
 
     def trial(self, params: Mapping[str, Any]) -> Planned:
@@ -103,7 +110,7 @@ class Problem:
         defaults = {
             name: value
             for name, value in self.study.defaults(task.dataset, self._options).items()
-            if name in task.params() and name != "consistency_neighbors"
+            if name in describe(task)[0] and name != "consistency_neighbors"
         }
         options = {"dataset": self.study.default_dataset, **defaults, **self._options, **params}
         del options["validation_share"]
@@ -149,3 +156,19 @@ def rerun_command(options: Mapping[str, Any]) -> str | None:
         if value is not None:
             words += [flag(name), ",".join(map(str, parts))]
     return shlex.join(words)
+
+
+def without_folders(options: Mapping[str, Any]) -> dict[str, Any]:
+    """For the store, which knows a file by its name alone."""
+
+    def bare(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(bare, value))
+        if not isinstance(value, str | os.PathLike):
+            return value
+        if os.path.exists(path := os.path.expanduser(value)):
+            return os.path.basename(os.path.abspath(path))
+        name, settings = read_spec(str(value))
+        return write_spec(bare(name), without_folders(settings)) if settings else value
+
+    return {n: bare(v) if n in (*AXES, "weights") else v for n, v in options.items()}

@@ -7,22 +7,24 @@ import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fairbench.core.draws import digest
-from fairbench.core.parameters import parameters_of
-from fairbench.core.results import Record, nothing_new
+from fairbench.core.options import Axis, given
+from fairbench.core.parameters import UNSET
+from fairbench.core.results import Record
 from fairbench.engine.plan import Planned
 from fairbench.engine.session import Session
 from fairbench.metrics.pareto import pareto_front
-from fairbench.tuning.problem import Problem, rerun_command
+from fairbench.tracking.runs import Files
+from fairbench.tuning.problem import Problem, rerun_command, without_folders
 from fairbench.tuning.results import Trial, Tuning
 from fairbench.tuning.settings import Settings
 
 if TYPE_CHECKING:
-    from fairbench.tracking.parent import ParentRun
     from fairbench.tuning.proposals import Proposals
 
 log = logging.getLogger(__name__)
@@ -34,22 +36,51 @@ _RESULT = "tuning.json"
 def tune(
     tuner: str,
     *,
+    dataset: Axis = UNSET,
+    handler: Axis = UNSET,
+    classifier: Axis = UNSET,
     search: str | Mapping[str, Any] | None = None,
+    trials: int = Settings.trials,
+    timeout: float | None = Settings.timeout,
+    metric: str = Settings.metric,
+    max_accuracy_loss: float = Settings.max_accuracy_loss,
+    loss_from: str = Settings.loss_from,
+    sampler: str = Settings.sampler,
+    batch_trials: int = Settings.batch_trials,
     track: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
     keep_predictions: bool = False,
     progress: bool = True,
-    **options: Any,
+    **parameters: Any,
 ) -> Tuning:
-    """Search `reweighting` or `complexity` for the smallest gap at each accuracy.
+    """Search for the smallest gap at each accuracy. The same call resumes a search.
 
-    `options` are the fields of `Settings` (`trials`, `timeout`, `metric`, `max_accuracy_loss`, …)
-    and the axes and parameters of `fairbench.run`. One value fixes a parameter, and a list gives
-    its choices. `search` sets ranges: `{"tree_depth": "2:12"}`. The same call resumes a search.
+    >>> import fairbench
+    >>> tuning = fairbench.tune(
+    ...     "complexity", dataset="german", search={"tree_depth": "2:12"}, trials=5,
+    ...     track=False, jobs=1,
+    ... )
+    >>> len(tuning.trials)
+    5
+
+    Args:
+        tuner: `reweighting` or `complexity`.
+        dataset, handler, classifier: As for `fairbench.run`, one of each.
+        search: Ranges and choices by parameter, in place of the components' own.
+        trials, timeout: The most settings to try, and the seconds after which no batch starts.
+        metric: The rate whose gap is tuned.
+        max_accuracy_loss, loss_from: The accuracy that the recommendation may give up, counted
+            from the `best` trial or the `default` one.
+        sampler, batch_trials: How settings are proposed, and how many at once.
+        track, jobs, scheduler, force, keep_predictions, progress: As for `fairbench.run`.
+        parameters: Those of `fairbench.run`. One value fixes a parameter; a list gives its choices.
     """
-    settings = Settings(**{n: options.pop(n) for n in parameters_of(Settings) if n in options})
+    settings = Settings(
+        trials, timeout, metric, max_accuracy_loss, loss_from, sampler, batch_trials
+    )
+    options = given({"dataset": dataset, "handler": handler, "classifier": classifier}) | parameters
     problem = Problem(tuner, options, search)
     if settings.metric == "auto":
         for_parity = tuner == "reweighting" and not problem.default.task.attack
@@ -58,26 +89,27 @@ def tune(
     space = {name: str(dimension) for name, dimension in problem.space.items()}
     task = problem.default.record("finished").params
     params = {**task, **space, **asdict(settings), "tuner": tuner}
-    key = digest(problem.default.key, space, asdict(replace(settings, timeout=None)))
+    key = digest(
+        problem.default.key, task["dataset"], space, asdict(replace(settings, timeout=None))
+    )
+    name = f"tune {tuner} on {task['dataset']}"
     with (
         Session(track, jobs, scheduler, force, keep_predictions, progress) as session,
-        session.parent("tuning", f"tune {tuner} on {task['dataset']}", key, params) as parent,
+        session.command("tuning", name, key, params, _RESULT) as command,
     ):
-
-        def measure(runs: Sequence[Planned]) -> list[Record]:
-            return session.measure(problem.plan, parent, runs)
-
-        trials, stopped, importances = explore(problem, settings, measure)
-        default, front = _score(problem, trials, measure)
+        measure = partial(command.measure, problem.plan)
+        tried, stopped, importances = explore(problem, settings, measure)
+        default, front = _score(problem, tried, measure)
         tested = {trial.number: trial for trial in front}
         recommended, least = recommend(front, default, settings)
         rerun = problem.rerun_options(recommended.params) if recommended else None
         tuning = Tuning(
-            tuner, settings, space, [tested.get(trial.number, trial) for trial in trials], front,
+            tuner, settings, space, [tested.get(trial.number, trial) for trial in tried], front,
             default, recommended, least, rerun, rerun_command(rerun) if rerun else None,
             importances(), stopped,
         )  # fmt: skip
-        return _logged(tuning, parent) if parent else tuning
+        stored = replace(tuning, command=rerun_command(without_folders(rerun)) if rerun else None)
+        return replace(tuning, run_id=command.publish(partial(_report, stored)))
 
 
 def explore(
@@ -160,13 +192,11 @@ def recommend(
     return [t for t in front if t.validation.metrics["accuracy"] >= least - 1e-12][-1], least
 
 
-def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
+def _report(tuning: Tuning, run_id: str) -> tuple[Mapping[str, float], Files]:
     from fairbench.reports.style import render
     from fairbench.tuning.figures import front_figure, importance_figure
 
-    if nothing_new(tuning.records) and parent.reuse(_RESULT):
-        return replace(tuning, run_id=parent.run_id)
-    tuning = replace(tuning, run_id=parent.start())
+    tuning = replace(tuning, run_id=run_id)
     found = tuning.as_json()
     files: dict[str, bytes | str] = {
         _RESULT: json.dumps(found),
@@ -182,5 +212,4 @@ def _logged(tuning: Tuning, parent: ParentRun) -> Tuning:
         for name in ("accuracy", "gap", "test_accuracy", "test_gap")
         if (value := (found[which] or {}).get(name)) is not None
     }
-    parent.log(metrics, files)
-    return tuning
+    return metrics, files

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from fairbench.core.naming import RATE_NAMES, short
+from fairbench.core.naming import RATE_NAMES
 from fairbench.core.results import Record
-from fairbench.core.wording import points
-from fairbench.reports.text import aligned, printable, ruled_table, wrap
+from fairbench.core.wording import points, printable, short
+from fairbench.reports.text import aligned, ruled_table, wrap
 
 Json = Mapping[str, Any]
 _STOPS = {

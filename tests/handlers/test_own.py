@@ -95,8 +95,8 @@ def test_labels_tell_settings_apart():
     handlers = [HANDLERS.get(spec) for spec in specs]
     assert [each.label for each in handlers[:2]] == ["KNNImputer", "KNNImputer(n_neighbors=3)"]
     assert len({each.label for each in handlers}) == len(set(handlers)) == 4
-    assert HANDLERS.get(handlers[0].import_path) == handlers[0]
-    assert handlers[1].import_path == ""
+    for each in handlers[:2]:
+        assert HANDLERS.get(each.own_code.import_path) == HANDLERS.get(each.label) == each
     assert HANDLERS.get(KNNImputer().fit([[1.0]])) == handlers[0]
 
 

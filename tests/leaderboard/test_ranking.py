@@ -38,6 +38,11 @@ def changed(records, where, **fields):
     ]
 
 
+def with_part(record, kind, **fields):
+    parts = (replace(part, **fields) if part.kind == kind else part for part in record.parts)
+    return replace(record, parts=tuple(parts))
+
+
 def test_a_worse_repair_ranks_lower_and_like_ones_share_a_rank(clear_case):
     board = leaderboard(clear_case)
     for dataset in ("synthetic_correlated", "synthetic_independent"):
@@ -177,22 +182,27 @@ def test_collapsed_failed_and_undefined_entries_are_listed_apart(run):
 
 def test_an_older_version_does_not_pass_as_current(run):
     records = run(handler=HANDLERS)
-    old = changed(records, {"handler": "mean"}, versions={"handler": f"mean@{Mean.version - 1}"})
+    old_mean = with_part(
+        find(records, handler="mean"), "handler", revision=f"mean@{Mean.version - 1}"
+    )
+    old = [old_mean if each.key == old_mean.key else each for each in records]
     assert [(row["handler"], row["status"]) for row in leaderboard(old).rows] == [
         ("drop", "ranked"), (f"mean@{Mean.version - 1}", "older"),
     ]  # fmt: skip
-    old_mean = replace(find(old, handler="mean"), key="old")
+    old_mean = replace(old_mean, key="old")
     assert len(ranked(leaderboard([*records, old_mean], older_versions=True))) == 3
 
 
 def test_classes_of_one_name_in_two_modules_are_both_current(run):
     mean = find(run(handler=HANDLERS), handler="mean")
     records = [
-        replace(
-            mean, key=module, task=None, finished_at=moment,
-            params={**mean.params, "handler": "Imputer"},
-            versions={**mean.versions, "handler": f"Imputer@1.{module}"},
-            import_paths={"Imputer": f"{module}:Imputer"},
+        with_part(
+            replace(
+                mean, key=module, task=None, finished_at=moment,
+                params={**mean.params, "handler": "Imputer"},
+            ),
+            "handler", label="Imputer", family="Imputer", revision=f"Imputer@1.{module}",
+            import_path=f"{module}:Imputer",
         )
         for moment, module in enumerate(["ours", "theirs"])
     ]  # fmt: skip
@@ -201,7 +211,8 @@ def test_classes_of_one_name_in_two_modules_are_both_current(run):
 
 def test_two_versions_of_a_classifier_are_not_averaged(run):
     records = run(handler=HANDLERS)
-    old = changed(records[1:], {}, versions={"classifier": "nb@0"}, metrics={"accuracy": 0.5})
+    old = changed(records[1:], {}, metrics={"accuracy": 0.5})
+    old = [with_part(each, "classifier", revision="nb@0") for each in old]
     board = leaderboard(records + [replace(each, key=each.key + "old") for each in old])
     assert [len(entry.runs) for table in board.tables for entry in table.entries] == [1] * 4
     assert "nb@0, which is not the current version" in repr(board)
@@ -210,7 +221,7 @@ def test_two_versions_of_a_classifier_are_not_averaged(run):
 def test_variants_and_parameters_can_be_ranked(run):
     records = run(handler="mean", classifier="tree", tree_depth=[2, 4])
     names = {row["name"] for row in leaderboard(records, by="classifier").rows}
-    assert names == {"tree (tree_depth=2)", "tree (tree_depth=4)"}
+    assert names == {"tree(tree_depth=2)", "tree(tree_depth=4)"}
     assert {row["tree_depth"] for row in leaderboard(records, by="tree_depth").rows} == {2, 4}
     (row,) = leaderboard(records, by="handler,classifier", tree_depth=4).rows
     assert (row["handler"], row["classifier"], row["tree_depth"]) == ("mean", "tree", 4)

@@ -15,8 +15,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import fairbench
+from fairbench.catalog import declarations
 from fairbench.cli import main
-from fairbench.engine.catalog import declarations
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 ENTRIES = yaml.safe_load((ROOT / "MLproject").read_text())["entry_points"]

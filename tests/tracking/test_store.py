@@ -126,7 +126,7 @@ def test_a_password_is_never_printed(address):
 
 
 def test_a_run_of_a_newer_format_is_refused(store):
-    MlflowClient(store).set_tag(run().records[0].run_id, "fairbench.format", "2")
+    MlflowClient(store).set_tag(run().records[0].run_id, "fairbench.format", "99")
     with pytest.raises(fairbench.InputError, match="newer fairbench"):
         Store().records()
 

@@ -7,7 +7,6 @@ import posixpath
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fairbench.core.components import Card
 from fairbench.core.errors import InputError, unknown
@@ -44,9 +43,6 @@ class ImageFolder(Pictures):
     @property
     def label(self) -> str:
         return Path(self.source).name or self.name
-
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"component": self.name}
 
     def listing(self, files: Files) -> Listing:
         from fairbench.datasets.reading.values import match_key

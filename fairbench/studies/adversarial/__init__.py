@@ -18,6 +18,7 @@ class Adversarial(Study):
 
     name = "adversarial"
     default_dataset = "digits"
+    main_options = ("scale", "eps", "train_eps", "reweighting", "epochs", "device", "log_images")
     headline = ("accuracy", "balanced_accuracy")
     columns: ClassVar = {
         "clean acc.": "clean/accuracy",
@@ -27,7 +28,9 @@ class Adversarial(Study):
         "its gap": "majority/gap/accuracy",
     }
 
-    log_images: bool = param(False, "Log a few images of each group as a figure.")
+    log_images: bool = param(
+        False, "Log a few images of each group as a figure.", only_reporting=True
+    )
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         attacks = {"attack": ["fgsm", "pgd", "cw"]}

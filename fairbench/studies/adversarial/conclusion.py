@@ -9,11 +9,12 @@ import numpy as np
 from fairbench.attacks.gradient import Bim, Fgsm
 from fairbench.core.components import Dataset
 from fairbench.core.data import Data
-from fairbench.core.naming import metric_names, short
+from fairbench.core.keys import stage_keys
+from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
-from fairbench.core.wording import plus_minus, with_interval
+from fairbench.core.wording import plus_minus, short, with_interval
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
 from fairbench.metrics.intervals import Contrast
@@ -160,9 +161,9 @@ def _unweighted(model: Trained, models: Sequence[Trained]) -> Task | None:
         for each in model.task.handlers
     )
     # By key, since the strength of no re-weighting is whatever the grid gave it first.
-    wanted = replace(model.task, handlers=handlers).key("")
+    wanted = stage_keys(replace(model.task, handlers=handlers), "")
     same_data = (each.task for each in models if each.task.dataset == model.task.dataset)
-    return next((task for task in same_data if task.key("") == wanted), None)
+    return next((task for task in same_data if stage_keys(task, "") == wanted), None)
 
 
 def _robustness_bias(conclusion: Conclusion, models: Sequence[Trained]) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairbench.core.naming import short
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
+from fairbench.core.wording import short
 from fairbench.reports.style import (
     SIDES,
     dodge,

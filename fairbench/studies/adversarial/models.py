@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairbench.core.data import Schema
-from fairbench.core.naming import task_names
-from fairbench.core.parameters import parameters_of
+from fairbench.core.naming import as_typed, task_names
 from fairbench.core.results import Predictions, Record
 from fairbench.core.task import Task
 
@@ -72,24 +71,25 @@ def trained_models(records: Sequence[Record]) -> list[Trained]:
     unattacked = [_without_attack(each[0]) for each in by_task.values()]
     names = task_names(unattacked)
     return [
-        Trained(task, _tidy(names[record.key], task), each)
+        Trained(task, _tidy(names[record.key], record), each)
         for (task, each), record in zip(by_task.items(), unattacked, strict=True)
     ]
 
 
 def _without_attack(record: Record) -> Record:
-    attack = task_of(record).attack
-    own = parameters_of(type(attack)) if attack else {}
+    own = [name for part in record.parts_of("attack") for name in part.params]
     params = {name: value for name, value in record.params.items() if name not in own}
     return replace(record, params=params | {"attack": "none"})
 
 
-def _tidy(name: str, task: Task) -> str:
+def _tidy(name: str, record: Record) -> str:
     """`madry exp` for `reweighting=exp / madry`, and `ordinary` for a control."""
     parts = name.removesuffix(" (control)").split(" / ")
-    handler = task.params()["handler"]
+    task, handler = task_of(record), as_typed(record).params["handler"]
     scheme = next((h.reweighting for h in task.handlers if hasattr(h, "reweighting")), "none")
-    lead = {"none": "ordinary"}.get(handler, handler) + f" {scheme}" * (scheme != "none")
+    lead = "ordinary" if handler == "none" else handler
+    if scheme != "none" and "reweighting=" not in handler:
+        lead += f" {scheme}"
     rest = [part for part in parts if part != handler and not part.startswith("reweighting=")]
     if rest == [task.classifier.label] and len(parts) == 1:
         return f"{lead} {rest[0]}"

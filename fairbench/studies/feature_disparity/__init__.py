@@ -31,6 +31,7 @@ class FeatureDisparity(Study):
 
     name = "feature_disparity"
     default_dataset = "sfbd"
+    main_options = ("alpha", "sigma_unprivileged", "feature_noise", "noisy_features", "budget")
     columns: ClassVar = {
         "own models' acc. gap": "own_model/gap/accuracy",
         "theory: acc. gap": "theory/gap/accuracy",
@@ -39,7 +40,9 @@ class FeatureDisparity(Study):
     }
 
     own_models: bool = param(True, "Also fit the classifier to each group alone.")
-    diagnose: bool = param(True, "On real data, measure how well the features predict each group.")
+    diagnose: bool = param(
+        True, "On real data, measure how well the features predict each group.", only_reporting=True
+    )
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         thesis = given.get("protocol") == "thesis"
@@ -124,9 +127,9 @@ class FeatureDisparity(Study):
 
 def _thesis_synthetic(given: Mapping[str, Any]) -> dict[str, Any]:
     defaults: dict[str, Any] = {"repeats": 1}
-    if str(given.get("repeats", 1)) == "1" and str(given.get("seed", 0)) == "0":
+    if given.get("repeats", 1) == 1 and given.get("seed", 0) == 0:
         defaults["repeat_seeds"] = "47"
-    return defaults | (_THESIS_TEN_FEATURES if str(given.get("n_features")) == "10" else {})
+    return defaults | (_THESIS_TEN_FEATURES if given.get("n_features") == 10 else {})
 
 
 def _thesis_compas(dataset: Compas) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from scipy.stats import norm
 
 from fairbench.core.components import Component
-from fairbench.core.naming import short
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
+from fairbench.core.wording import short
 from fairbench.datasets.sfbd import Sfbd
 from fairbench.reports.style import (
     COLORS,
@@ -62,7 +62,10 @@ def _settings(*components: Component | None) -> dict[str, Any]:
 
 def _data_settings(task: Task) -> dict[str, Any]:
     settings = _settings(task.dataset, task.disparity, task.attack, task.design)
-    return {"dataset": task.dataset.label, "attack": task.params()["attack"]} | settings
+    return {
+        "dataset": task.dataset.label,
+        "attack": task.attack.label if task.attack else "none",
+    } | settings
 
 
 def _differing(described: Sequence[Mapping[str, Any]]) -> set[str]:

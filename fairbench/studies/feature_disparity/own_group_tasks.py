@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fairbench.classifiers import CLASSIFIERS
-from fairbench.core.components import Dataset, Handled, Handler, Stage
+from fairbench.core.components import Dataset, Handled, Handler, Resplit, Stage
 from fairbench.core.data import Array, Data, Rows, Split
 from fairbench.core.draws import Draw
 from fairbench.core.results import Measures, Predictions
 from fairbench.core.study import Study
 from fairbench.core.task import Design, Task
-from fairbench.handlers.simple import Indicator
+from fairbench.handlers.simple import Indicator, Mean
 from fairbench.studies.feature_disparity.diagnosis import label_counts, stratified_folds
 from fairbench.studies.feature_disparity.fold_auc import count_table, placements
 
@@ -25,24 +25,14 @@ _FEW_ROWS, _ROUNDS = 500, 3  # with few rows the luck of the folds matters, so t
 
 
 @dataclass(frozen=True)
-class StratifiedFolds(Dataset):
+class StratifiedFolds(Resplit):
     """Favorable against not. Repeats are folds within each group and label, round after round."""
 
-    private = True
-
-    whole: Dataset
     seed: int
-
-    @property
-    def label(self) -> str:
-        return self.whole.label
 
     def identity(self) -> dict[str, Any]:
         """The folds depend on the loaded rows alone, and every key holds the hash of those."""
         return {"component": "stratified folds", "version": self.version, "seed": self.seed}
-
-    def load(self) -> Data:
-        return self.whole.load()
 
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
         schema = replace(data.rows.schema, classes=("unfavorable", "favorable"), favorable=(1,))
@@ -59,6 +49,7 @@ class StratifiedFolds(Dataset):
 class OwnGroup(Handler):
     """Train on one side's rows alone, with their blanks filled and marked."""
 
+    name = "own group"
     stage = Stage.REPAIR
 
     side: str
@@ -121,7 +112,16 @@ def own_group_tasks(dataset: Dataset, rows: Rows, seed: int) -> list[Task]:
             rounds = _ROUNDS if handler.sizes(counts).sum() < _FEW_ROWS else 1
             design = Design(repeats=rounds * FOLDS, seed=seed, consistency_neighbors=0)
             tasks += [
-                Task(Diagnosis(), folds, None, (handler,), CLASSIFIERS.get(name), None, design)
+                Task(
+                    Diagnosis(),
+                    folds,
+                    None,
+                    (handler,),
+                    CLASSIFIERS.get(name),
+                    None,
+                    design,
+                    Mean(),
+                )
                 for name in CANDIDATES
             ]
     return tasks

@@ -39,6 +39,7 @@ class LabelNoise(Study):
 
     name = "label_noise"
     default_dataset = "digits"
+    main_options = ("scale", "noise", "noise_unprivileged", "width", "per_group", "emc_sizes")
 
     interpolation_error: float = param(
         0.01, "Training error under which a model counts as fitting its rows (ε in 5.19).",
@@ -104,8 +105,8 @@ class LabelNoise(Study):
 def _random_feature_grid(given: Mapping[str, Any]) -> dict[str, Any]:
     """Widths on both sides of the number of rows."""
     smoke = given["scale"] == "smoke"
-    asked = str(given.get("train_rows"))
-    rows = int(asked) if asked.isdecimal() else _TRAIN_ROWS // (4 if smoke else 1)
+    asked = given.get("train_rows")
+    rows = asked if isinstance(asked, int) else _TRAIN_ROWS // (4 if smoke else 1)
     widths = [max(round(rows * ratio), 1) for ratio in (_SMOKE_RATIOS if smoke else _RATIOS)]
     grid = {"train_rows": rows, "width": widths}
     if smoke:

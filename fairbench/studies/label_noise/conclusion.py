@@ -8,9 +8,10 @@ import numpy as np
 
 from fairbench.core.components import Dataset
 from fairbench.core.data import Data
-from fairbench.core.naming import short, varying
+from fairbench.core.naming import varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
+from fairbench.core.wording import short
 from fairbench.disparities.label_noise import GROUP_NOISES
 from fairbench.studies.label_noise.curves import Curve, read_curve
 from fairbench.studies.label_noise.probes import EVERYONE, group_prefixes

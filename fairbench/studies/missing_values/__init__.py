@@ -12,7 +12,6 @@ from fairbench.core.study import Conclusion, Fitted, Study
 from fairbench.core.task import Task
 from fairbench.datasets.synthetic import Gaussians
 from fairbench.disparities.missing import Missing
-from fairbench.handlers import HANDLERS
 from fairbench.studies.missing_values.probes import imputation_error, theory_and_measurement
 
 THESIS_SEEDS = "11,13,17,19,21,29,31,37,43,47"
@@ -24,6 +23,9 @@ class MissingValues(Study):
 
     name = "missing_values"
     default_dataset = "pima"
+    main_options = (
+        "control", "rate_privileged", "rate_unprivileged", "mechanism", "strategy", "test_missing",
+    )  # fmt: skip
 
     control: str = param(
         "complete",
@@ -42,11 +44,11 @@ class MissingValues(Study):
         }
         if given.get("protocol") != "thesis":
             return defaults
-        if str(given.get("seed", 0)) == "0":  # the author's seeds would override the user's
+        if given.get("seed", 0) == 0:  # the author's seeds would override the user's
             defaults["repeat_seeds"] = THESIS_SEEDS
         if isinstance(dataset, Gaussians):
             defaults |= {"classifier": "nb", "test_share": 0.5}
-            defaults |= {"mask_stream": "thesis_synthetic", "test_seed": 41}
+            defaults |= {"mask_stream": "thesis_synthetic", "missing.test_seed": 41}
             if "strategy" not in given:
                 defaults |= {"strategy": "top_feature", "missing_features": "x2"}
         else:
@@ -54,12 +56,13 @@ class MissingValues(Study):
         return defaults
 
     def control_for(self, task: Task) -> Task | None:
-        plain = replace(task, study=type(self)())  # so that tasks which differ in these share it
+        # With the usual settings, so that tasks which differ in them share a control.
+        plain = replace(task, study=replace(self, **MissingValues().settings()))
         others = task.handlers_at(Stage.PREPARE, Stage.TRAINING)
         if task.disparity is None:
             if not task.handlers_at(Stage.REPAIR):
                 return plain
-            return replace(plain, handlers=(HANDLERS.get(task.design.reference), *others))
+            return replace(plain, handlers=(task.reference, *others))
         if self.control == "equal_rates" and isinstance(task.disparity, Missing):
             return replace(plain, disparity=replace(task.disparity, equal_rates=True))
         return replace(plain, disparity=None, handlers=others)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from fairbench.core.keys import stage_keys
 from fairbench.core.naming import task_names
 from fairbench.core.results import Record
 from fairbench.datasets.synthetic import SCHEMA, Gaussians
@@ -31,7 +32,7 @@ def boundaries(records: Sequence[Record]) -> Figure | None:
             and "measured/mean/positive/x1" in record.metrics
         ):
             fits = populations.setdefault(task.dataset, {})
-            fits.setdefault(task.fit_key(record.data_hash), record)
+            fits.setdefault(stage_keys(task, record.data_hash).fit, record)
     shown = list(populations.items())[:_MOST_PANELS]
     if not shown:
         return None

@@ -6,9 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairbench.core.naming import RATE_NAMES, short, task_names, varying
+from fairbench.core.keys import stage_keys
+from fairbench.core.naming import RATE_NAMES, task_names, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
+from fairbench.core.wording import short
 from fairbench.reports.style import (
     SIDES,
     dodge,
@@ -112,7 +114,7 @@ def _top_share(tasks: Sequence[Record]) -> Figure | None:
 def _imputation_error(tasks: Sequence[Record]) -> Figure | None:
     # The repair does not depend on the classifier or on the control.
     alike = {
-        (record.task.rows_key(record.data_hash) if record.task else record.key): record
+        (stage_keys(record.task, record.data_hash).rows if record.task else record.key): record
         for record in reversed(tasks)
     }
     return _by_group(

@@ -51,3 +51,12 @@ def parameter_named(name: str) -> Parameter:
     """The first declaration of a parameter, which stands for the others of its name."""
     _, _, parameter = declarations()[name][0]
     return parameter
+
+
+@cache
+def built_in(kind: str, label: str) -> Any:
+    """The registered component, or None. A name in a store never makes us import a user's code."""
+    if kind == "design":
+        return Design()
+    registry = STUDIES if kind == "study" else AXES[kind]
+    return registry.get(label) if label in tuple(registry) else None

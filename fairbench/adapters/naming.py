@@ -1,0 +1,46 @@
+"""What a user's object is called, so that no two share a name and each can be typed back."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from fairbench.adapters.fingerprint import Fingerprint
+from fairbench.adapters.lookup import Found
+from fairbench.core.components import OwnCode
+from fairbench.core.specs import read_spec, write_spec
+
+_LONGEST_LABEL = 120
+
+
+def name_object(
+    found: Found,
+    name: str,
+    changed: Mapping[str, Any],
+    state: object,
+    state_of: Callable[[dict[str, Any]], object],
+) -> tuple[str, OwnCode]:
+    """The label and the origin of an object whose `changed` settings differ from its defaults.
+
+    `state_of` makes an object anew from settings. The label spells them out only if that gives
+    `state` again. Otherwise it is the object's import path, or holds a hash.
+    """
+    is_class = isinstance(found.value, type)
+    kind = found.value if is_class else type(found.value)
+    code, whole = Fingerprint(kind).digest, Fingerprint((kind, state)).digest
+    with suppress(Exception):  # a user's constructor may raise anything
+        label = write_spec(name, changed)
+        typed_back = state_of(read_spec(label)[1])
+        if len(label) <= _LONGEST_LABEL and Fingerprint((kind, typed_back)).digest == whole:
+            if found.import_path and not is_class:
+                return label, OwnCode(name, code, found.import_path)
+            path = found.import_path or _import_path(kind)
+            return label, OwnCode(name, code, path and write_spec(path, changed))
+    if found.import_path and not is_class:
+        return found.import_path, OwnCode(found.import_path, whole, found.import_path)
+    return f"{name}({whole[:6]})", OwnCode(name, code)
+
+
+def _import_path(kind: type) -> str:
+    if kind.__module__ == "__main__" or "<locals>" in kind.__qualname__:
+        return ""
+    return f"{kind.__module__}:{kind.__qualname__}"
