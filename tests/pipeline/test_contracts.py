@@ -30,7 +30,7 @@ QUICK |= {name: {"max_images": 400} for name in ("utkface", "fairface")}
 QUICK_GRIDS = {
     "missing_values": {"handler": "mean", "classifier": "nb"},
     "feature_disparity": {"classifier": "nb", "feature_noise": 1, "diagnose": False},
-    "adversarial": {"handler": "madry", "attack": "fgsm", "scale": "smoke"},
+    "adversarial": {"dataset": "digits", "scale": "smoke", "handler": "madry", "attack": "fgsm"},
     "label_noise": {"scale": "smoke"},
 }
 
@@ -120,7 +120,7 @@ def test_a_study_pairs_its_tasks_concludes_in_json_and_draws(name):
     if name == "adversarial":
         pytest.importorskip("torch")
     grid = QUICK_GRIDS.get(name, {"disparity": "label_noise"})
-    results = untracked(name, dataset="german", repeats=2, **grid)
+    results = untracked(name, repeats=2, **{"dataset": "german"} | grid)
     by_key = {record.key: record for record in results.records}
     assert {record.status for record in results.records} == {"finished"}
     assert results.study.default_dataset in DATASETS
