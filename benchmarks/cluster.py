@@ -3,7 +3,7 @@
     python benchmarks/cluster.py grid      # the driver's memory, and what a second worker adds
     python benchmarks/cluster.py writer    # the most runs that the driver can store in a second
 
-Both use a new SQLite store, but `writer` takes another with --store URI.
+Both use a new SQLite store.
 """
 
 import argparse
@@ -46,6 +46,10 @@ def driver(tasks, options, store):
             raise RuntimeError(f"The run ended with {process.returncode}.")
 
 
+def finished(database):
+    return len(SqliteRuns(database).find(Query(ended_after=0))) if database.exists() else 0
+
+
 def grid(tasks, database):
     """Tasks about as long as those of the default grid. One worker leaves for some stretches."""
     store, marks, peak = f"sqlite:///{database}", [], 0.0
@@ -54,7 +58,7 @@ def grid(tasks, database):
         while process.poll() is None:
             megabytes, used = process.memory_info().rss / 1e6, process.cpu_times()
             peak = max(peak, megabytes)
-            done = len(SqliteRuns(database).find(Query(ended_after=0))) if database.exists() else 0
+            done = finished(database)
             if done >= max(len(marks) * tasks / STRETCHES, 1) and len(marks) <= STRETCHES:
                 cluster.scale(1 if len(marks) in WITH_ONE_WORKER else 2)
                 marks.append((done, time.perf_counter(), used.user + used.system, megabytes))
@@ -78,22 +82,27 @@ def grid(tasks, database):
     print(f"The store has {len(stored):,} runs, for {len(keys):,} finished tasks.")
 
 
-def writer(tasks, store):
+def writer(tasks, database):
     """Tasks so quick that the workers wait for the driver."""
+    store, used = f"sqlite:///{database}", {}
     with driver(tasks, {"classifier": "nb"}, store) as (process, _):
-        process.wait()
+        while process.poll() is None:
+            used[finished(database)] = sum(process.cpu_times()[:2])
+            time.sleep(0.5)
+    first, *_, last = (done for done in used if 0 < done < tasks)
+    cost = 1000 * (used[last] - used[first]) / (last - first)
     ends = [record.finished_at for record in Store(store).records()]
     print(f"{len(ends):,} runs, one every {np.ptp(ends) / (len(ends) - 1):.0f} ms.")
+    print(f"The driver's CPU for each: {cost:.0f} ms.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("measure", choices=["grid", "writer"])
     parser.add_argument("--tasks", type=int, help="By default 10,000 for grid, 1,000 for writer.")
-    parser.add_argument("--store", help="An empty store.")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if given.measure == "grid":
             grid(given.tasks or 10_000, Path(folder, "mlflow.db"))
         else:
-            writer(given.tasks or 1000, given.store or f"sqlite:///{folder}/mlflow.db")
+            writer(given.tasks or 1000, Path(folder, "mlflow.db"))

@@ -11,6 +11,11 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_configure(config):
+    # MLflow 3.18 uses it, and SQLAlchemy 2.1 deprecates it.
+    config.addinivalue_line("filterwarnings", "ignore:The ``noload`` loader strategy")
+
+
 def unavailable(what):
     stop = pytest.fail if os.environ.get("FAIRBENCH_REQUIRE_ALL_TESTS") else pytest.skip
     stop(f"needs {what}")
