@@ -35,7 +35,7 @@ DEVICE = pick_device("auto")
 GPU = DEVICE.type == "cuda"
 SIDE, CLASSES, STEPS, EPS = 64, 6, 10, 8 / 255
 EVALUATED, EVALUATION_BATCH = (4096, 1024) if GPU else (64, 64)
-TRAINED, TRAINING_BATCH = (4096, 128) if GPU else (192, 64)
+TRAINED, TRAINING_BATCH = (4096, 128) if GPU else (64, 64)
 
 
 def seconds(work: Callable[[], Any]) -> tuple[Any, float]:
