@@ -33,6 +33,7 @@ class AutoAttack(Evasion):
     """The standard L∞ ensemble; with two classes, apgd-ce, fab and square."""
 
     name = "autoattack"
+    libraries = ("torch", "pyautoattack")
 
     eps: float = eps_param()
     square_queries: int = param(5000, "Queries for each row in AutoAttack's Square.", low=1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairbench.core.components import Answers, Attack, Model
 from fairbench.core.data import Data, Rows
@@ -32,6 +32,8 @@ def steps_param() -> Any:
 
 @dataclass(frozen=True)
 class Evasion(Attack):
+    libraries: ClassVar[tuple[str, ...]] = ("torch",)
+
     @property
     def bound(self) -> float | None:
         """How far any one value may move. None for a minimum-norm attack."""

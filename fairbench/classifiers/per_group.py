@@ -15,6 +15,7 @@ class GroupModels(Model):
     def __init__(self, models: Mapping[int, Model], train: Rows) -> None:
         self.models = models
         self.train = train
+        self.hardware = next(iter(models.values())).hardware
         self.notes = tuple(dict.fromkeys(note for each in models.values() for note in each.notes))
         names = metric_names(train.schema.groups)
         self.history = [

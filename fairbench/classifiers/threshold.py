@@ -23,6 +23,7 @@ class Threshold(FairClassifier):
     """fairlearn's ThresholdOptimizer over logistic regression."""
 
     name = "threshold"
+    libraries = ("fairlearn",)
     accepts_weights = False
 
     constraint: str = constraint_param()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TorchTrained(Classifier):
+    libraries = ("torch",)
     accepts_images = True
     accepts_training = True
     logs_by_group = True

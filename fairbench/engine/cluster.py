@@ -14,6 +14,7 @@ from fairbench.core.data import Data
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError, RunError, patience
 from fairbench.core.extras import MissingExtraError, needs_extra
+from fairbench.core.libraries import minor_versions
 from fairbench.core.task import Task
 from fairbench.engine.backends import Backend, Outcomes, gpu_choices, work
 
@@ -26,10 +27,16 @@ def _held(data: Data) -> Data:
     return data
 
 
-def _work_as(version: str, *arguments: Any) -> Outcomes:
-    if version != __version__:
-        raise RuntimeError(f"A worker has fairbench {__version__}, but the driver has {version}.")
-    return work(*arguments)
+def _versions(tasks: Sequence[Task]) -> set[str]:
+    libraries = {name for task in tasks for each in task.components for name in each.libraries}
+    return {f"fairbench {__version__}", *minor_versions(libraries)}
+
+
+def _work_as(versions: set[str], tasks: Sequence[Task], *arguments: Any) -> Outcomes:
+    """A result is stored under the driver's versions, so a worker must have the same."""
+    if lacking := versions - _versions(tasks):
+        raise InputError(f"A worker lacks the driver's {', '.join(sorted(lacking))}.")
+    return work(tasks, *arguments)
 
 
 class Cluster(Backend):
@@ -87,7 +94,7 @@ class Cluster(Backend):
             self._look_around()
         on_gpu = self._has_had_gpus and gpu_choices(tasks)
         remote = self._client.submit(
-            _work_as, __version__, tasks, self._share(data), data.fingerprint, draw,
+            _work_as, _versions(tasks), tasks, self._share(data), data.fingerprint, draw,
             key=f"repeat-{uuid.uuid4().hex}", resources={"GPU": 1} if on_gpu else None,
         )  # fmt: skip
         future: Future[Outcomes] = Future()

@@ -15,6 +15,7 @@ _TRAIN_ATTACK_HELP = "The attack that makes training examples."
 @dataclass(frozen=True)
 class Defense(Handler):
     stage = Stage.TRAINING
+    libraries = ("torch",)
 
     train_eps: float = param(8 / 255, "L∞ bound of the attack used in training.", low=0)
     train_steps: int = param(10, "Steps of the attack used in training.", low=1, high=1000)

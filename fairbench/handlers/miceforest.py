@@ -26,6 +26,7 @@ class MiceForest(Imputer):
     """miceforest: chained LightGBM forests that fill with the values of like rows."""
 
     name = "miceforest"
+    libraries = ("miceforest", "lightgbm")
 
     max_levels: int = max_levels_param()
     miceforest_rounds: int = param(3, "Rounds of miceforest over all columns.", low=1)

@@ -25,6 +25,7 @@ class Smote(TableHandler):
     """Add synthetic training rows until all groups have one base rate (imbalanced-learn)."""
 
     name = "smote"
+    libraries = ("imbalanced-learn",)
     stage = Stage.PREPARE
 
     standardize: bool = standardize_param()

@@ -37,7 +37,7 @@ With the libraries of `versions.json`, these give the same numbers on another st
 
 def supporting_files(runs: Sequence[Run], question: Question) -> dict[str, str]:
     """All of a bundle but its tables and figures."""
-    again = [run for run in runs if run.record.measured and rerun.is_current(run)]
+    again = [run for run in runs if run.record.measured and not run.older_parts]
     return {
         "README.md": _readme(runs, again, question),
         "suite.yaml": rerun.suite(again),

@@ -6,6 +6,7 @@ from typing import Any
 from fairbench.core.errors import RunError
 from fairbench.core.results import Record
 from fairbench.leaderboard.runs import Run
+from fairbench.leaderboard.versions import versions_of
 from fairbench.metrics.rates import SIDES
 
 _COUNTS = ("tn", "fp", "fn", "tp", "correct")
@@ -16,8 +17,9 @@ def per_repeat(runs: Iterable[Run]) -> Iterator[dict[str, Any]]:
     runs = [run for run in runs if run.record.measured]
     records = {each.key: each for run in runs for each in (run.control, run.record) if each}
     rates = {key: _rates(record) for key, record in records.items() if record.measured}
+    older = {part for run in runs for part in run.older_parts}
     for key, own in rates.items():
-        record = records[key]
+        record, versions = records[key], versions_of(records[key])
         control = records.get(record.control_key or "")
         for repeat, values in enumerate(own):
             other = rates[control.key][repeat] if control and control.key in rates else {}
@@ -31,6 +33,9 @@ def per_repeat(runs: Iterable[Run]) -> Iterator[dict[str, Any]]:
                 "control_run_id": control and control.run_id,
                 "is_control": record.is_control,
                 **record.params,
+                **{f"{kind}_version": version for kind, version in versions.items()},
+                # So that no reader takes older code for the current one.
+                **{part.kind: versions[part.kind] for part in record.parts if part in older},
                 "repeat": repeat,
                 **values,
                 **induced,

@@ -13,10 +13,6 @@ from fairbench.leaderboard.names import METHODS
 from fairbench.leaderboard.runs import Run
 
 
-def is_current(run: Run) -> bool:
-    return not run.older and not any(name.startswith("older_") for name, _ in run.setting)
-
-
 def suite(runs: Iterable[Run]) -> str:
     """Every parameter is written out, so that a change of defaults changes nothing."""
     runs = list(runs)

@@ -23,7 +23,12 @@ class Run:
     entry: Attributes  # what is ranked
     cell: Attributes  # what an entry is averaged over: the other of handler and classifier
     setting: Attributes  # all the rest, which must be equal within a table
-    older: bool  # the entry is not the current version of its component
+    older_parts: frozenset[Part]  # those that are not the current version
+
+    @property
+    def older(self) -> bool:
+        """Whether the entry itself is one of those."""
+        return any(part.kind in self.by for part in self.older_parts)
 
 
 def place(records: Sequence[Record], question: Question) -> list[Run]:
@@ -102,12 +107,14 @@ def _placed(record: Record, control: Record | None, by: tuple[str, ...], older: 
         if part.kind == "design":
             setting.update(library.partition(" ")[::2] for library in part.libraries)
             setting.update({"reference_version": part.revision} if part.family else {})
-    first = tuple((name, params[name]) for name in by)
-    rest = [
-        tuple(sorted(i for i in each.items() if i[0] not in by)) for each in (entry, cell, setting)
-    ]
-    is_older = any(part in older and part.kind in by for part in record.parts)
-    return Run(record, control, by, first + rest[0], rest[1], rest[2], is_older)
+    of_entry, *others = (
+        tuple(sorted(pair for pair in each.items() if pair[0] not in by))
+        for each in (entry, cell, setting)
+    )
+    of_entry = (*((name, params[name]) for name in by), *of_entry)
+    return Run(
+        record, control, by, of_entry, others[0], others[1], frozenset(older) & set(record.parts)
+    )
 
 
 def _settings(record: Record, part: Part) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def train_model(
         checkpoint = (
             Checkpoint(digest(context.key, *model.hardware.values())) if context.key else None
         )
-        saved, saved_history = (checkpoint and checkpoint.read()) or ({}, [])
+        saved, saved_history = (context.resume and checkpoint and checkpoint.read()) or ({}, [])
         if saved:
             network.load_state_dict(_part(saved, _NETWORK))
             history += saved_history

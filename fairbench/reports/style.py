@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from fairbench.core.data import Array
 from fairbench.core.results import Record
+from fairbench.core.wording import printable
 
 # Okabe and Ito's colours. A marker and a dash repeat what each colour says.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
@@ -62,7 +63,7 @@ def percent_with_interval(records: Sequence[Record], metric: str) -> list[Array]
 
 def literal(text: str) -> str:
     """Users' text, kept from being read as mathematics."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
 def render(figure: Figure, format: str = "png") -> bytes:

@@ -55,7 +55,7 @@ def test_the_default_grid_is_the_thesiss():
 
 def test_the_thesis_protocol_takes_chapter_3s_models():
     params = {
-        run.task.classifier.label: run.task.params()
+        run.task.classifier.label: run.record("finished").params
         for run in planned(protocol="thesis", alpha=0.5)
     }
     assert (params["svm"]["svm_kernel"], params["svm"]["svm_max_iter"]) == ("rbf", 0)
@@ -88,9 +88,12 @@ def test_equal_sigmas_induce_exactly_nothing_and_all_sigmas_share_one_control():
 )
 def test_a_task_and_its_control_differ_in_one_thing(options, task, control):
     first = planned(classifier="nb", **options)[0]
-    for params, expected in ((first.task.params(), task), (first.control.task.params(), control)):
+    for params, expected in (
+        (first.record("finished").params, task),
+        (first.control.record("finished").params, control),
+    ):
         assert (params["disparity"], params["handler"]) == expected
-    assert first.control.task.params().get("sigma_unprivileged", 2) == 2
+    assert first.control.record("finished").params.get("sigma_unprivileged", 2) == 2
 
 
 def test_own_models_are_each_groups_own_fit():

@@ -18,7 +18,7 @@ def run(dataset="synthetic_correlated", **options):
 
 def controls(**options):
     runs = make_plan("missing_values", options).runs.values()
-    return len(runs), [run.task.params() for run in runs if run.is_control]
+    return len(runs), [run.record("finished").params for run in runs if run.is_control]
 
 
 def test_the_default_grid_is_25_tasks_and_5_controls():

@@ -206,7 +206,7 @@ def test_a_black_box_attack_that_beats_the_gradients_is_flagged(table):
 def test_every_cell_of_a_thesis_table_has_its_task(number):
     (suite,) = choose_tables([number])
     plan = plan_run({**suite.runs[0], "dataset": "digits", "scale": "paper"})
-    tasks = [run.task.params() for run in plan.runs.values() if not run.skip]
+    tasks = [run.record("finished").params for run in plan.runs.values() if not run.skip]
     for cell in suite.cells:
         assert sum(cell.source.task.items() <= task.items() for task in tasks) == 1
 

@@ -19,6 +19,7 @@ class Reduction(FairClassifier):
     """fairlearn's exponentiated gradient over logistic regression."""
 
     name = "reduction"
+    libraries = ("fairlearn",)
     version = 2
 
     constraint: str = constraint_param()
