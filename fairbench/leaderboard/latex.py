@@ -136,7 +136,7 @@ def _tabular(columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> list[
         else:
             text = re.sub("[-+]", r"$\g<0>$", each.text).replace("–", "--").replace(", ", " & ")
         # Bold that is not extended has digits of the usual width, so the decimals stay aligned.
-        bold = r"\fontseries{b}\selectfont " * each.bold
+        bold = r"\fontseries{b}\selectfont " if each.bold else ""
         return f"{{{bold}{text}}}" if bold else text
 
     layouts = {"number": "r", "name": "l", "interval": r"r@{,\,}r"}

@@ -16,7 +16,7 @@ def _blocks(view: TableView) -> list[str]:
         f"### {markdown_text(view.title)}",
         _table(view) if view.rows else "",
         markdown_text(" ".join([view.caption, *view.notes])),
-        "Not ranked:" * bool(view.apart),
+        ("Not ranked:" if view.apart else ""),
         "\n".join(f"- {markdown_text(line)}" for line in view.apart),
     ]
 

@@ -34,11 +34,12 @@ def overview(records: Sequence[Record], rates: Sequence[str]) -> Figure:
         axes.plot(value, range(len(shown)), "o", color=COLORS[0], markersize=4)
         axes.set_xlabel(f"{RATE_NAMES[rate]} (points)")
     labels = [
-        literal(names[each.key]) + " (collapsed)" * ("collapsed" in each.flags) for each in shown
+        literal(names[each.key]) + (" (collapsed)" if "collapsed" in each.flags else "")
+        for each in shown
     ]
     grid[0, 0].set_yticks(range(len(shown)), labels, fontsize=8)
     grid[0, 0].set_ylim(len(shown) - 0.5, -0.5)
     title = "Induced gaps" if compared else "Gaps"
-    part = f": the {len(shown)} largest of {len(tasks)}" * (len(shown) < len(tasks))
+    part = f": the {len(shown)} largest of {len(tasks)}" if len(shown) < len(tasks) else ""
     figure.suptitle(f"{title}, privileged minus unprivileged, with 95% intervals{part}")
     return figure

@@ -38,7 +38,7 @@ def tally(cells: Sequence[Judged]) -> str:
         if (count := counts[verdict])
     )
     not_run = sum(each.ours is None for each in cells)
-    aside = f" ({not_run} of them not run)" * bool(not_run)
+    aside = f" ({not_run} of them not run)" if not_run else ""
     return f"{counted(len(cells), 'cell')}: {verdicts}{aside}."
 
 

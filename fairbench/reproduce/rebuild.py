@@ -55,7 +55,7 @@ def _outcome(table: Table, run: Mapping[str, Any], scale: str, session: Session 
     if reduction is None:
         return _Outcome()
     options = {**run, **({"scale": scale} if table.reduced else {}), **reduction}
-    reasons = [f"Run at scale={scale}, below the thesis's."] * (scale in table.reduced)
+    reasons = [f"Run at scale={scale}, below the thesis's."] if scale in table.reduced else []
     try:
         plan, other_data = _plan(table, options)
     except (MissingFileError, MissingExtraError) as absent:

@@ -56,7 +56,7 @@ def learned_moments(
     if handler == "drop" and np.ptp(rates, axis=1).any():
         raise InputError("drop removes whole rows, so it takes one rate for each group.")
     share = np.array([1 - privileged_share, privileged_share])[:, None, None]
-    observed = share * (1 - rates[:, None, :] * (handler != "none"))
+    observed = share * (1 - np.where(handler == "none", 0, rates[:, None, :]))
     kept = observed.sum(axis=0)
     if not kept.all():
         raise InputError("With these rates a feature is never observed.")

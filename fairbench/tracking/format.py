@@ -9,7 +9,7 @@ from dataclasses import astuple
 from functools import lru_cache, partial
 from typing import Any
 
-from fairbench.core.errors import InputError
+from fairbench.core.errors import InputError, RunError
 from fairbench.core.parts import Part
 from fairbench.core.results import Numbers, Record
 from fairbench.tracking import format_1
@@ -94,7 +94,10 @@ def has_predictions(run: StoredRun) -> bool:
 
 
 def _details(artifact_uri: str, store: str) -> Any:
-    return json.loads(read_artifact(artifact_uri, store, DETAILS))
+    try:
+        return json.loads(read_artifact(artifact_uri, store, DETAILS))
+    except ValueError as error:
+        raise RunError(f"{artifact_uri}/{DETAILS} is damaged. Run again with --force.") from error
 
 
 def _predictions(artifact_uri: str, store: str) -> Any:

@@ -73,8 +73,11 @@ class TaskRuns:
                 self._unfinished.setdefault(planned.key, []).append(run.id)
             elif run.status == "FINISHED" and self._is_whole(run, planned):
                 stored = format.record_of(run, self._store.uri)
-                params = planned.record("cached").params
-                self.found[planned.key] = replace(stored, params=params, task=planned.task)
+                # As it is named now: a file may have been renamed since.
+                named = planned.record("cached")
+                self.found[planned.key] = replace(
+                    stored, params=named.params, parts=named.parts, task=planned.task
+                )
 
     def _is_whole(self, run: StoredRun, planned: Planned) -> bool:
         """Conclusions and figures read the artifacts, which may have been deleted."""

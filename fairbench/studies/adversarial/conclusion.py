@@ -103,7 +103,8 @@ def _worst_cases(
         repeats = model.worst_case(bound, data[model.task.dataset].rows.schema)
         if repeats is None:
             note = "The worst case for each person needs their answers: give keep_predictions."
-            conclusion.sentences += [note] * (note not in conclusion.sentences)
+            if note not in conclusion.sentences:
+                conclusion.sentences.append(note)
             continue
         tally, found[model] = Tally(repeats), Measures()
         common = common_class_gap(tally, repeats)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from fairbench.core.naming import distinguishing
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.wording import short
@@ -49,14 +50,16 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
 
 def _attack_name(record: Record, records: Sequence[Record]) -> str:
     same = [each.params for each in records if each.params["attack"] == record.params["attack"]]
-    varied = [name for name in ("eps", "steps") if len({each.get(name) for each in same}) > 1]
+    varied = distinguishing(same, [None] * len(same), ("eps", "steps"))
     return " ".join([record.params["attack"], *(f"{n}={short(record.params[n])}" for n in varied)])
 
 
 def _gaps(models: Mapping[str, Sequence[Record]]) -> Figure:
     points: dict[str, list[tuple[int, Record, str]]] = {"clean": []}
     for row, own in enumerate(models.values()):
-        points["clean"].append((row, own[0], "clean/" * ("clean/accuracy" in own[0].metrics)))
+        points["clean"].append(
+            (row, own[0], ("clean/" if "clean/accuracy" in own[0].metrics else ""))
+        )
         for record in own:
             if record.params["attack"] != "none":
                 points.setdefault(_attack_name(record, own), []).append((row, record, ""))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import norm
 
-from fairbench.core.components import Component
+from fairbench.core.naming import distinguishing
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
 from fairbench.core.task import Task
@@ -55,22 +56,10 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     return figures
 
 
-def _settings(*components: Component | None) -> dict[str, Any]:
-    present = [each for each in components if each]
-    return {k: v for each in present for k, v in each.settings().items() if v is not None}
-
-
-def _data_settings(task: Task) -> dict[str, Any]:
-    settings = _settings(task.dataset, task.disparity, task.attack, task.design)
-    return {
-        "dataset": task.dataset.label,
-        "attack": task.attack.label if task.attack else "none",
-    } | settings
-
-
-def _differing(described: Sequence[Mapping[str, Any]]) -> set[str]:
-    names = {name for each in described for name in each}
-    return {name for name in names if len({str(each.get(name)) for each in described}) > 1}
+def _data_settings(record: Record) -> dict[str, Any]:
+    kinds = ("dataset", "disparity", "attack", "design")
+    names = ["dataset", "attack", *(n for p in record.parts if p.kind in kinds for n in p.params)]
+    return {name: record.params[name] for name in names if name in record.params}
 
 
 def _gap_figures(tasks: Sequence[tuple[Task, Record]]) -> Iterator[tuple[str, Figure]]:
@@ -83,12 +72,13 @@ def _gap_figures(tasks: Sequence[tuple[Task, Record]]) -> Iterator[tuple[str, Fi
         controls = [(task, record) for task, record in tasks if record.is_control]
     else:
         controls = []
-    shown = _differing([_data_settings(task) for task, _ in studied])
+    settings = [_data_settings(record) for _, record in studied]
+    shown = set(distinguishing(settings, [None] * len(settings), chain(*settings)))
     shown |= {"dataset", "n_features", "sigma_privileged", "sigma_unprivileged", "budget"}
     by_key = {record.key: (task, record) for task, record in tasks}
     figures: dict[str, list[_Point]] = {}
     for task, record in studied + controls:
-        if along not in (setting := _data_settings(task)):
+        if along not in (setting := _data_settings(record)):
             continue
         title = ", ".join(
             short(value) if name == "dataset" else f"{name}={short(value)}"
@@ -105,18 +95,17 @@ def _gap_figures(tasks: Sequence[tuple[Task, Record]]) -> Iterator[tuple[str, Fi
 
 
 def _lines(points: Sequence[_Point]) -> dict[str, dict[float, Record]]:
-    settings = [_settings(*task.handlers, task.classifier) for _, task, _ in points]
-    names = [
-        " / ".join([*(each.label for each in task.handlers), task.classifier.label])
-        for _, task, _ in points
+    records = [record for *_, record in points]
+    methods = [[p for p in r.parts if p.kind in ("handler", "classifier")] for r in records]
+    names = [" / ".join(part.label for part in parts) for parts in methods]
+    rows = [
+        {name: record.params.get(name) for part in parts for name in part.params}
+        for record, parts in zip(records, methods, strict=True)
     ]
-    varied = {
-        name: _differing([s for s, other in zip(settings, names, strict=True) if other == name])
-        for name in set(names)
-    }
+    varied = distinguishing(rows, names, chain(*rows))
     lines: dict[str, dict[float, Record]] = {}
-    for (x, _, record), name, setting in zip(points, names, settings, strict=True):
-        extra = [f"{key}={short(value)}" for key, value in setting.items() if key in varied[name]]
+    for (x, _, record), name, row in zip(points, names, rows, strict=True):
+        extra = [f"{key}={short(row[key])}" for key in varied if key in row]
         lines.setdefault(", ".join([name, *extra]), {})[x] = record
     return lines
 

@@ -36,7 +36,8 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     for number, setting in enumerate(settings, 1):
         for per_group in (False, True):
             row = [s for s in every if (s.setting, s.per_group) == (setting, per_group)]
-            ending = "_per_group" * per_group + f"_{number}" * (len(settings) > 1)
+            ending = "_per_group" if per_group else ""
+            ending += f"_{number}" if len(settings) > 1 else ""
             figures |= {name + ending: figure for name, figure in _figures(row).items()}
     return figures
 
@@ -59,7 +60,7 @@ def _title(sweep: Sweep) -> str:
     params = sweep.records[0].params
     model = "one model for each group" if sweep.per_group else "one model for everyone"
     title = f"{params['classifier']} on {params['dataset']}, {model}"
-    return literal(title + f" ({sweep.setting})" * bool(sweep.setting))
+    return literal(f"{title} ({sweep.setting})" if sweep.setting else title)
 
 
 def _frame(row: Sequence[Sweep], labels: Sequence[str]) -> tuple[Figure, Any]:

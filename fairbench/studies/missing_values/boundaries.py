@@ -43,7 +43,7 @@ def boundaries(records: Sequence[Record]) -> Figure | None:
         for number, record in enumerate(list(fits.values())[:_MOST_LINES]):
             name = names[record.key] if record.params["disparity"] != "none" else "complete data"
             handles.append(_boundary(axes, record, dataset.base_rate, number, literal(name)))
-        part = f"\nthe first {_MOST_LINES} of {len(fits)} models" * (len(fits) > _MOST_LINES)
+        part = f"\nthe first {_MOST_LINES} of {len(fits)} models" if len(fits) > _MOST_LINES else ""
         title = f"{dataset.label}, delta_s={dataset.delta_s:g}{part}"
         axes.set(xlabel="x1", ylabel="x2", title=title)
         axes.legend(

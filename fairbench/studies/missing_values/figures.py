@@ -83,7 +83,11 @@ def _induced_along(tasks: Sequence[Record], axis: str) -> Figure | None:
         axes.set_ylabel(f"{RATE_NAMES[rate]} (points)")
     if others:
         _legend(figure, grid[0, 0], columns=3 if len(others) < 2 else 2)
-    part = f": the {len(largest)} largest of {len(series)} series" * (len(largest) < len(series))
+    part = (
+        f": the {len(largest)} largest of {len(series)} series"
+        if len(largest) < len(series)
+        else ""
+    )
     figure.suptitle(f"Induced gaps, privileged minus unprivileged, with 95% intervals{part}")
     return figure
 
@@ -157,7 +161,7 @@ def _by_group(tasks: Sequence[Record], title: str, metrics: Mapping[str, str]) -
     grid[0, 0].set_yticks(range(len(shown)), [literal(names[r.key]) for r in shown], fontsize=8)
     grid[0, 0].set_ylim(len(shown) - 0.5, -0.5)
     _legend(figure, grid[0, 0], columns=2)
-    part = f": the {len(shown)} most unequal of {len(rows)}" * (len(shown) < len(rows))
+    part = f": the {len(shown)} most unequal of {len(rows)}" if len(shown) < len(rows) else ""
     figure.suptitle(title + part)
     return figure
 
