@@ -35,7 +35,8 @@ def split(text: str, separator: str, *, depth: int = 0) -> list[str]:
 def read_spec(text: str) -> tuple[str, dict[str, Any]]:
     """The name and the settings. A table's † may come along."""
     text = text.strip().removesuffix("†")
-    if not (match := _WITH_SETTINGS.fullmatch(text)):
+    is_file_name = re.search(r"\)[^()]*\.\w+$", text)  # as in `loans (year=2024).csv`
+    if is_file_name or not (match := _WITH_SETTINGS.fullmatch(text)):
         return text, {}
     name, inside = match.groups()
     pairs = [_SETTING.fullmatch(each) for each in split(inside[:-1], ",", depth=1)]

@@ -19,7 +19,11 @@ ODD_NAME = r"=a_b|50% & <img src=x onerror=alert(1)> \input{x} $é数"
 def odd_case(clear_case):
     """The worst handler has a name that means something in every format."""
     return [
-        replace(each, params={**each.params, "handler": ODD_NAME})
+        replace(
+            each,
+            params={**each.params, "handler": ODD_NAME},
+            parts=[replace(p, label=ODD_NAME) if p.kind == "handler" else p for p in each.parts],
+        )
         if each.params["handler"] == "hot_deck"
         else each
         for each in clear_case

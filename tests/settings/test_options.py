@@ -233,3 +233,8 @@ def test_a_studys_help_is_short_and_its_own(study):
     assert "fairbench list handlers knn" in " ".join(text.split())
     for name in parameters_of(type(STUDIES.get(study))):
         assert f"--{name.replace('_', '-')} " in text
+
+
+def test_a_files_name_may_look_like_settings():
+    assert read_spec("loans (year=2024).csv") == ("loans (year=2024).csv", {})
+    assert read_spec("loans (2).csv(target=y)") == ("loans (2).csv", {"target": "y"})
