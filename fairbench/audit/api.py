@@ -68,7 +68,7 @@ def audit(
         handler: The repair of the table's blanks.
         stress: With False, no stress test or other model is tried.
         track, jobs, scheduler, force, keep_predictions, progress: As for `fairbench.run`.
-        parameters: `seed`, and any other parameter of the data set or the classifier.
+        parameters: `seed`, and any of the data set or the classifier, as `person` or `weight`.
     """
     roles = {"target": target, "favorable": favorable, "group": group, "privileged": privileged}
     options = given(roles) | parameters
@@ -79,9 +79,10 @@ def audit(
     rows, chosen = data.rows, table.choices()
     names = Names(rows.schema, str(chosen["target"]).strip(), str(chosen["group"]).strip())
     for side in (False, True):
-        if (size := (rows.privileged == side).sum()) < FEWEST_IN_GROUP:
+        if (size := len(rows.take(rows.privileged == side).people()[0])) < FEWEST_IN_GROUP:
+            unit = ("row", "rows") if rows.person is None else ("person", "people")
             raise InputError(
-                f"Only {counted(size, 'row')} {'has' if size == 1 else 'have'} "
+                f"Only {size} {f'{unit[0]} has' if size == 1 else f'{unit[1]} have'} "
                 f"{names.side(side)}; an audit needs at least {FEWEST_IN_GROUP} on each side."
             )
     profile = profile_of(rows)
@@ -175,6 +176,7 @@ def _assemble(evidence: Evidence, data: Data) -> Audit:
         subject={
             "dataset": task.dataset.label,
             "rows": len(rows),
+            "people": len(rows.people()[0]),
             "features": [column.name for column in rows.schema.columns],
             "favorable": names.outcome(),
             "privileged": names.side(privileged=True),

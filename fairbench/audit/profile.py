@@ -46,14 +46,15 @@ class Profile:
 
 
 def profile_of(rows: Rows) -> Profile:
-    privileged = rows.privileged
     columns = list(zip(rows.schema.columns, rows.x.T, strict=True))
     missing = [
         _compare(column.name, rows, blank)
         for column, values in columns
         if (blank := np.isnan(values)).any()
     ]
-    reveals = {column.name: tells_apart(values, column, privileged) for column, values in columns}
+    first = rows.people()[0]  # a person's other rows would give their group away
+    privileged = rows.privileged[first]
+    reveals = {c.name: tells_apart(values[first], c, privileged) for c, values in columns}
     # One standard error above the bar keeps chance out of the list in small tables.
     bar = _LEAST_PROXY + np.sqrt(1 / privileged.sum() + 1 / (~privileged).sum()) / 2
     proxies = sorted((name for name in reveals if reveals[name] >= bar), key=lambda n: -reveals[n])
@@ -92,7 +93,7 @@ def _compare(name: str, rows: Rows, marked: Array) -> Comparison:
     other = min(set(range(len(schema.classes))) - set(schema.favorable))
     answers = np.where(marked, schema.favorable[0], other)
     score = marked.astype(float)
-    tally = Tally([Predictions(schema, rows.row, rows.group, rows.y, answers, score)])
+    tally = Tally([Predictions.of(rows, answers, score)])
     unprivileged, privileged = tally.side_rates("selection_rate")[0]
     gap = tally.contrast("selection_rate").estimate()
     assert gap, "both sides have rows"

@@ -38,8 +38,11 @@ class Audit:
 
     def __repr__(self) -> str:
         subject = self.subject
+        people = f"{subject['people']:,} people"
+        if subject["rows"] > subject["people"]:
+            people += f" in {subject['rows']:,} rows"
         lines = [
-            wrap(f"Audit of {subject['dataset']}: {subject['rows']:,} people, {subject['model']}."),
+            wrap(f"Audit of {subject['dataset']}: {people}, {subject['model']}."),
             *(wrap(f"Warning: {warning}") for warning in self.warnings),
             "",
             wrap(self.summary),

@@ -9,7 +9,7 @@ import numpy as np
 from fairbench.core.components import Classifier, Dataset, Resplit
 from fairbench.core.data import Array, Data, Split
 from fairbench.core.draws import Draw
-from fairbench.core.results import PER_ROW, Measures, Predictions, Record
+from fairbench.core.results import Measures, Predictions, Record
 from fairbench.core.study import Study
 from fairbench.core.task import Task
 from fairbench.metrics.intervals import Contrast, Estimate
@@ -31,11 +31,12 @@ class Folds(Resplit):
 
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
         rows = data.rows
-        order = Draw(self.seed, 0).rng("folds").permutation(len(rows))
-        order = order[np.argsort(rows.group[order], kind="stable")]
-        held = np.zeros(len(rows), bool)
+        first, person = rows.people()
+        order = Draw(self.seed, 0).rng("folds").permutation(len(first))
+        order = order[np.argsort(rows.group[first[order]], kind="stable")]
+        held = np.zeros(len(first), bool)
         held[order[draw.repeat :: FOLDS]] = True
-        return Split(rows.take(~held), rows.take(held))
+        return Split(rows.take(~held[person]), rows.take(held[person]))
 
 
 @dataclass(frozen=True)
@@ -60,15 +61,15 @@ class AuditStudy(Study):
     def measure(
         self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
     ) -> Measures:
-        """Measures over all folds at once, which leaves one answer for each person."""
-        everyone = _pooled(repeats)
+        """Measures over all folds at once, which leaves one answer for each row."""
+        everyone = Predictions.joined(repeats)
         tally = Tally([everyone])
         contrasts = {f"gap/{rate}": tally.contrast(rate) for rate in RATES}
         if control:
-            other = Tally([_pooled(control)])
+            other = Tally([Predictions.joined(control)])
             contrasts |= {f"induced/{r}": tally.contrast(r) - other.contrast(r) for r in RATES}
         else:
-            contrasts |= _by_group(everyone) | self._by_completeness(everyone, tally)
+            contrasts |= _by_group(everyone, tally) | self._by_completeness(everyone, tally)
         estimates = {name: e for name, each in contrasts.items() if (e := each.estimate())}
         found = Measures(details={"pooled": {name: astuple(e) for name, e in estimates.items()}})
         found.update(rates_by_group(tally), "pooled/")
@@ -82,8 +83,10 @@ class AuditStudy(Study):
         parts = {}
         for index, lacks in enumerate(self.lacking):
             complete = ~lacks[everyone.row]
-            cells = np.bincount((2 * tally.side + tally.positive)[complete], minlength=4)
-            if cells.min() < _FEWEST_IN_CELL:
+            if (
+                _fewest_people(tally, complete, 2 * tally.side + tally.positive, 4)
+                < _FEWEST_IN_CELL
+            ):
                 continue
             among = Tally([everyone.take(complete)])
             for rate in RATES:
@@ -100,21 +103,17 @@ def estimates_of(record: Record) -> dict[str, Estimate]:
     return {name: Estimate(*each) for name, each in record.details()["pooled"].items()}
 
 
-def _pooled(repeats: Sequence[Predictions]) -> Predictions:
-    joined: dict[str, Any] = {
-        name: np.concatenate([getattr(each, name) for each in repeats]) for name in PER_ROW
-    }
-    return Predictions(repeats[0].schema, **joined)
+def _fewest_people(tally: Tally, among: Array, cell: Array, cells: int) -> int:
+    return min(len(np.unique(tally.person[among & (cell == each)])) for each in range(cells))
 
 
-def _by_group(everyone: Predictions) -> dict[str, Contrast]:
+def _by_group(everyone: Predictions, whole: Tally) -> dict[str, Contrast]:
     """Each unprivileged group against the privileged, since an average can hide one."""
     others = np.unique(everyone.group[~everyone.privileged])
     contrasts: dict[str, Contrast] = {}
     for group in others if len(others) > 1 else ():
         members = everyone.group == group
-        favorable = np.isin(everyone.y_true[members], everyone.schema.favorable)
-        if np.bincount(favorable, minlength=2).min() >= _FEWEST_IN_CELL:
+        if _fewest_people(whole, members, whole.positive, 2) >= _FEWEST_IN_CELL:
             tally = Tally([everyone.take(everyone.privileged | members)])
             contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
     return contrasts

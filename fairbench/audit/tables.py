@@ -15,9 +15,11 @@ from fairbench.metrics.rates import SIDES
 
 
 def data_tables(rows: Rows, profile: Profile) -> dict[str, Any]:
-    sizes = np.bincount(rows.group)
+    sizes = np.bincount(rows.group[rows.people()[0]], minlength=len(rows.schema.groups))
+    weight = np.ones(len(rows)) if rows.case_weight is None else rows.case_weight
+    totals = np.bincount(rows.group, weight)
     shares = {"base_rate": rows.favorable, "incomplete": np.isnan(rows.x).any(axis=1)}
-    by_group = {name: np.bincount(rows.group, marked) / sizes for name, marked in shares.items()}
+    by_group = {name: np.bincount(rows.group, weight * of) / totals for name, of in shares.items()}
     return {
         "groups": [
             {

@@ -133,7 +133,7 @@ def stress_tests(audited: Task, rows: Rows, unprivileged: str) -> Iterator[Trial
     title = f"20% of the training labels of {unprivileged} were wrong"
     yield from _also_reweighed("label_noise", title, stressed)
 
-    base_rate = rows.favorable.mean()
+    base_rate = np.average(rows.favorable, weights=rows.case_weight)
     for share in (base_rate / 2, (1 + base_rate) / 2) if len(rows.schema.classes) == 2 else ():
         share = min(max(round(float(share), 2), 0.01), 0.99)
         title = f"exactly the top {share:.0%} by score were selected"

@@ -18,7 +18,7 @@ _AXES_HELP = {
     "handler": "Names from `fairbench list handlers`; a+b is a chain.",
 }
 COMMON = ("repeats", "seed", "protocol")
-_ROLES = ("target", "favorable", "group", "privileged")
+_ROLES = ("target", "favorable", "group", "privileged", "person", "weight")
 _SETTINGS_HELP = (
     "A component's settings are options too, or stand in its brackets: --knn-neighbors 7, or "
     "--handler 'knn(knn_neighbors=7)'. `fairbench list handlers knn` explains them, as it does for "

@@ -134,14 +134,15 @@ class Resplit(Dataset):
 
 
 def hold_out(rows: Rows, share: float, rng: np.random.Generator) -> Split:
-    """Hold out `share` of each group. Labels play no part, so they cannot steer the fit."""
-    order = rng.permutation(len(rows))
-    groups = rows.group[order]
-    held = np.zeros(len(rows), bool)
-    for group in np.unique(groups):
-        members = np.flatnonzero(groups == group)
+    """Hold out `share` of each group's people. Labels play no part, so cannot steer the fit."""
+    first, person = rows.people()
+    order = rows.shuffled(rng)
+    people = order[first[person[order]] == order]  # as their first rows
+    held = np.zeros(len(first), bool)
+    for group in np.unique(rows.group[people]):
+        members = person[people[rows.group[people] == group]]
         held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
-    return Split(rows.take(order[~held]), rows.take(np.sort(order[held])))
+    return Split(rows.take(order[~held[person[order]]]), rows.take(held[person]))
 
 
 @dataclass(frozen=True)

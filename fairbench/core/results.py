@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairbench.core.data import Array, Schema
+from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.parts import Part
 from fairbench.core.task import Task
 
 Status = Literal["finished", "cached", "skipped", "failed"]
-PER_ROW = ("row", "group", "y_true", "y_pred", "score")
+PER_ROW = ("row", "group", "y_true", "y_pred", "score", "person", "case_weight")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,25 @@ class Predictions:
     history: Sequence[Mapping[str, float]] = ()
     hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     notes: tuple[str, ...] = ()
+    person: Array | None = None  # this and the next: as in `Rows`
+    case_weight: Array | None = None
+
+    @classmethod
+    def of(cls, rows: Rows, label: Array, score: Array, **more: Any) -> "Predictions":
+        return cls(
+            rows.schema, rows.row, rows.group, rows.y, label, score,
+            person=rows.person, case_weight=rows.case_weight, **more,
+        )  # fmt: skip
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """Their rows end to end, and nothing else."""
+        names = parts[0]._per_row()
+        arrays: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in parts]) for n in names}
+        return cls(parts[0].schema, **arrays)
+
+    def _per_row(self) -> list[str]:
+        return [name for name in PER_ROW if getattr(self, name) is not None]
 
     @property
     def privileged(self) -> Array:
@@ -42,7 +61,7 @@ class Predictions:
         """Some of the rows, without what describes the repeat as a whole."""
         return Predictions(
             self.schema,
-            **{name: getattr(self, name)[index] for name in PER_ROW},
+            **{name: getattr(self, name)[index] for name in self._per_row()},
             clean=self.clean and self.clean.take(index),
             columns={name: values[index] for name, values in self.columns.items()},
         )

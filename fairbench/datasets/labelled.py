@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from fairbench.core.components import Dataset
 from fairbench.core.errors import InputError
+from fairbench.core.options import is_none
 from fairbench.core.parameters import param
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ class Labelled(Dataset):
     targets: ClassVar[Mapping[str, object]] = {}
     groups: ClassVar[Mapping[str, object]] = {}
     # Fields that act only through the loaded rows, so that the data's hash stands for them.
-    in_fingerprint: ClassVar[tuple[str, ...]] = ("target", "favorable", "group", "privileged")
+    in_fingerprint: ClassVar[tuple[str, ...]] = (
+        "target", "favorable", "group", "privileged", "person", "weight",
+    )  # fmt: skip
 
     target: object = param(None, "The column to predict.", grid=False)
     favorable: object = param(
@@ -35,6 +38,10 @@ class Labelled(Dataset):
         "intersection.",
         grid=False,
     )
+    person: object = param(
+        None, "The column that says whose row it is, if people have several.", grid=False
+    )
+    weight: object = param(None, "The column of survey or case weights.", grid=False)
 
     def __post_init__(self) -> None:
         for name in self.in_fingerprint:
@@ -85,12 +92,32 @@ class Labelled(Dataset):
             raise InputError("The target and each group must be different columns.")
         return target, groups
 
+    def case_columns(self, columns: Iterable[str]) -> dict[str, str]:
+        """The columns named as `person` and `weight`, by role."""
+        from fairbench.datasets.reading.values import find_column
+
+        names = list(columns)
+        target, groups = self.label_columns(names)
+        roles = {"person": self.person, "weight": self.weight}
+        found = {
+            role: find_column(name, names, f"{role} column")
+            for role, name in roles.items()
+            if not is_none(name)
+        }
+        if len({target, *groups, *found.values()}) <= len(groups) + len(found):
+            raise InputError("person and weight must each be a column with no other role.")
+        return found
+
     def people(self, frame: pd.DataFrame) -> People:
         from fairbench.datasets.reading.labels import label_people
 
         target, groups = self.label_columns(frame.columns)
         chosen = self.choices()
-        return label_people(frame[target], frame[groups], chosen["favorable"], chosen["privileged"])
+        cases = {role: frame[name] for role, name in self.case_columns(frame.columns).items()}
+        return label_people(
+            frame[target], frame[groups], chosen["favorable"], chosen["privileged"],
+            person=cases.get("person"), weight=cases.get("weight"),
+        )  # fmt: skip
 
 
 def _hashable(value: object) -> object:

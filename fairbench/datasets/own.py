@@ -53,15 +53,17 @@ class OwnTable(Tabular):
     def label(self) -> str:
         return self.title
 
-    def table(self) -> pd.DataFrame:
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         from fairbench.datasets.reading.numbers import without_marks
-        from fairbench.datasets.reading.table import read_table, tidy_table
+        from fairbench.datasets.reading.table import read_tables, tidy_table
 
         if self.frame is not None:
-            table = tidy_table(self.frame, self.decimal)
+            table, untouched = tidy_table(self.frame, self.decimal)
         else:
-            table = read_table(self.source, expect=self.target, decimal=self.decimal)
-        return table if self.missing_marks is None else without_marks(table, self.missing_marks)
+            table, untouched = read_tables(self.source, expect=self.target, decimal=self.decimal)
+        if self.missing_marks is not None:
+            table = without_marks(table, self.missing_marks)
+        return table, untouched
 
     def load(self) -> Data:
         from fairbench.datasets.reading.association import giveaway_notes

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from fairbench.core.data import Data, Rows, Split
+from fairbench.core.data import Data, Split
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
@@ -43,41 +43,55 @@ class Tabular(Labelled):
         """Every column that can be a target, a group or a feature."""
         raise NotImplementedError
 
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The table, and the same rows and columns before any tidying."""
+        return (frame := self.table()), frame.reset_index(drop=True)
+
     def usual_features(self, columns: Sequence[str]) -> Sequence[str]:
         """The features if the user names none. Target and group are removed afterwards."""
         return columns
 
     def load(self) -> Data:
         from fairbench.datasets.reading.features import code_features
+        from fairbench.datasets.reading.labels import own_labels
         from fairbench.datasets.reading.values import find_columns
 
-        frame = self.table()
+        frame, untouched = self.tables()
         people = self.people(frame)
         target, groups = self.label_columns(frame.columns)
+        cases = self.case_columns(frame.columns)
         if self.features is None:
             usual = self.usual_features(list(frame.columns))
-            names = [name for name in usual if name not in (target, *groups)]
+            names = [name for name in usual if name not in (target, *groups, *cases.values())]
         else:
             names = find_columns(self.features, frame.columns, "feature")
-        if target in names:
-            raise InputError(f"The target {target!r} cannot be a feature too.")
+        for role, name in {"target": target, **cases}.items():
+            if name in names:
+                raise InputError(f"The {role} {name!r} cannot be a feature too.")
         ignored = find_columns(self.ignore, frame.columns, "column to ignore")
+        names = [name for name in names if name not in ignored]
         categorical = find_columns(self.categorical, frame.columns, "categorical column")
         found = code_features(
-            frame.loc[people.keep, [name for name in names if name not in ignored]],
+            frame.loc[people.keep, names],
             {*categorical, *(() if self.as_thesis else self.codes)},
             screen=self.private and self.features is None,
             flags=not self.as_thesis,
         )
         schema = replace(people.schema, columns=found.columns)
-        rows = Rows(found.x, people.y, people.group, np.flatnonzero(people.keep), schema)
+        rows = replace(people.rows(found.x, np.flatnonzero(people.keep)), schema=schema)
         seen = [f"The group column {name} is a feature." for name in groups if name in names]
-        return Data(rows, (*people.notes, *found.notes, *seen))
+        return Data(
+            rows,
+            (*people.notes, *found.notes, *seen),
+            table=untouched.iloc[:, frame.columns.get_indexer(names)],
+            positions=tuple(names.index(column.name) for column in found.columns),
+            labels=own_labels(untouched.iloc[:, frame.columns.get_loc(target)], people),
+        )
 
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
         if self.split_seed is not None:
             draw = Draw(self.split_seed, 0)
-        if not self.as_thesis:
+        if not self.as_thesis or data.rows.person is not None:
             return super().split(data, test_share, draw)
         # The author's split is aif360's: NumPy's legacy permutation, with training rows first.
         order = np.random.RandomState(draw.seed).permutation(len(data.rows))

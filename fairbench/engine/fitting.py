@@ -1,5 +1,7 @@
 """Fitting a task's classifier: one model for all, or one for each group."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fairbench.classifiers.per_group import GroupModels
@@ -14,7 +16,7 @@ def fit_model(task: Task, train: Rows, test: Rows, draw: Draw, key: str) -> Mode
     """Fit on `train`. The test rows serve the learning curves alone."""
     if not task.design.per_group:
         return _fit_one(task, train, test, draw, key)
-    order = draw.rng("per group").permutation(len(train))
+    order = train.shuffled(draw.rng("per group"))
     members = {int(group): order[train.group[order] == group] for group in np.unique(train.group)}
     size = min(map(len, members.values()))
     models = {
@@ -40,4 +42,8 @@ def _fit_one(task: Task, train: Rows, test: Rows, draw: Draw, key: str) -> Model
         classifier.uses_group or classifier.logs_by_group or (training and training.uses_group)
     )
     rows = train if sees_groups else train.without_groups()
+    if rows.case_weight is not None and rows.weight is not None:
+        # With a mean of 1, weights do not also change how much a penalty counts.
+        weight = rows.weight / rows.weight.mean() if classifier.accepts_weights else None
+        rows = replace(rows, weight=weight)
     return classifier.fit(rows, FitContext(draw, key, training, observe, task.resume))

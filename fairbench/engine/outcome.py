@@ -57,6 +57,10 @@ def predictions_frame(repeats: Sequence[Predictions]) -> pd.DataFrame:
         }
         if each.clean:
             own |= {"clean_y_pred": each.clean.y_pred, "clean_score": each.clean.score}
+        if each.person is not None:
+            own["person"] = each.person
+        if each.case_weight is not None:
+            own["weight"] = each.case_weight
         return own | dict(each.columns)
 
     parts = [columns(repeat, each) for repeat, each in enumerate(repeats)]

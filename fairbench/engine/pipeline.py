@@ -87,12 +87,18 @@ class _Stages:
             task, draw, split, original, disturbed, handled, model,
             refit=lambda rows, name: fit_model(task, rows, test, draw, digest(fit_key, name)),
         )  # fmt: skip
+        notes = [*self.data.notes, *handled.notes, *model.notes, *predictions.notes]
+        if test.case_weight is not None and not task.classifier.accepts_weights:
+            notes.append(
+                f"{task.classifier.label} takes no weights, so it was trained without them. Its "
+                "rates are weighted."
+            )
         return replace(
             predictions,
             metrics={**handled.metrics, **predictions.metrics, **task.study.probe(fitted)},
             history=model.history,
             hardware={"device": processor(), "precision": "float64", **model.hardware},
-            notes=(*self.data.notes, *handled.notes, *model.notes, *predictions.notes),
+            notes=tuple(notes),
         )
 
     def _split(self, task: Task) -> Split:
@@ -131,12 +137,12 @@ class _Stages:
         if not np.isfinite(score).all():
             raise InputError(f"{task.classifier.label} gave scores that are not finite.")
         if task.design.budget is not None:
-            label = select_top(score, test.row, task.design.budget, self.draw).astype(np.intp)
+            top = select_top(score, test.row, task.design.budget, self.draw, test.case_weight)
+            label = top.astype(np.intp)
         metrics: Mapping[str, float] = answers.metrics
         if near:
             selected = np.isin(label, test.schema.favorable)
-            metrics = {**metrics, "consistency": near.consistency(selected)}
-        return Predictions(
-            test.schema, test.row, test.group, test.y, label, score,
-            columns=answers.columns, metrics=metrics, notes=answers.notes,
-        )  # fmt: skip
+            metrics = {**metrics, "consistency": near.consistency(selected, test.case_weight)}
+        return Predictions.of(
+            test, label, score, columns=answers.columns, metrics=metrics, notes=answers.notes
+        )

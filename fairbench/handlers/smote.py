@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fairbench.core.components import Handled, Stage
-from fairbench.core.data import Array, Data, Rows
+from fairbench.core.data import PER_ROW, Array, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.encoding import Encoder
 from fairbench.core.errors import InputError
@@ -57,7 +57,7 @@ class Smote(TableHandler):
         label = int(self.smote_add == "favorable")
         groups = np.unique(train.group)
         members = [train.take(train.group == group) for group in groups]
-        rate = max(np.mean(rows.y == label) for rows in members)
+        rate = max(np.average(rows.y == label, weights=rows.case_weight) for rows in members)
         encoder = Encoder(train.x, train.schema.columns, scale=self.standardize)
         parts, notes = [train], []
         for group, rows in zip(groups, members, strict=True):
@@ -68,15 +68,15 @@ class Smote(TableHandler):
                 raise InputError(
                     f"smote cannot equalize base rates: one group has only {self.smote_add} rows."
                 )
-            wanted = round((~alike).sum() * rate / (1 - rate)) - alike.sum()
+            weight = np.ones(len(rows)) if rows.case_weight is None else rows.case_weight
+            others = weight[~alike].sum() / (weight[alike].mean() if alike.any() else 1)
+            wanted = round(others * rate / (1 - rate)) - alike.sum()
             if wanted and alike.sum() < 2:
                 notes.append(f"smote left group {name!r} alone: too few {self.smote_add} rows.")
             elif wanted:
                 seed = draw.integer(f"smote {group}")
                 x = encoder.decode(self._sample(encoder.encode(rows.x), alike, wanted, seed))
-                weight = None if rows.weight is None else np.full(len(x), rows.weight[alike].mean())
-                y, member, row = (np.full(len(x), code) for code in (label, group, -1))
-                parts.append(Rows(x, y, member, row, train.schema, weight))
+                parts.append(_synthetic(x, rows.take(alike)))
         return Handled(_joined(parts), notes=tuple(notes))
 
     def _sample(self, z: Array, alike: Array, wanted: int, seed: int) -> Array:
@@ -99,10 +99,20 @@ class Smote(TableHandler):
             ) from error
 
 
+def _synthetic(x: Array, parents: Rows) -> Rows:
+    """New rows with their parents' label, group and mean weight."""
+    weights: dict[str, Any] = {
+        name: np.full(len(x), values.mean())
+        for name in ("weight", "case_weight")
+        if (values := getattr(parents, name)) is not None
+    }
+    return replace(parents.take(np.zeros(len(x), int)), x=x, row=np.full(len(x), -1), **weights)
+
+
 def _joined(parts: list[Rows]) -> Rows:
-    x, y, group, row = (
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("x", "y", "group", "row")
-    )
-    weights = [part.weight for part in parts if part.weight is not None]
-    return Rows(x, y, group, row, parts[0].schema, np.concatenate(weights) if weights else None)
+    names = [name for name in PER_ROW if getattr(parts[0], name) is not None]
+    arrays: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in parts]) for n in names}
+    rows = replace(parts[0], **arrays)
+    if rows.person is None:
+        return rows
+    return replace(rows, person=np.where(rows.row < 0, -1 - np.arange(len(rows)), rows.person))

@@ -7,9 +7,7 @@ from fairbench.core.errors import RunError
 from fairbench.core.results import Record
 from fairbench.leaderboard.runs import Run
 from fairbench.leaderboard.versions import versions_of
-from fairbench.metrics.rates import SIDES
-
-_COUNTS = ("tn", "fp", "fn", "tp", "correct")
+from fairbench.metrics.rates import COUNTS, SIDES
 
 
 def per_repeat(runs: Iterable[Run]) -> Iterator[dict[str, Any]]:
@@ -70,11 +68,14 @@ def _of_repeat(groups: Sequence[Mapping[str, int]]) -> dict[str, float]:
 
 
 def _of_people(groups: Sequence[Mapping[str, int]]) -> dict[str, float]:
-    tn, fp, fn, tp, correct = (sum(row[name] for row in groups) for name in _COUNTS)
-    size = tn + fp + fn + tp
+    size = sum(row["tn"] + row["fp"] + row["fn"] + row["tp"] for row in groups)
+    tn, fp, fn, tp, correct = (
+        sum(row.get(f"weighted_{name}", row[name]) for row in groups) for name in COUNTS
+    )
+    everyone = tn + fp + fn + tp
     fractions = {
-        "accuracy": (correct, size),
-        "selection_rate": (tp + fp, size),
+        "accuracy": (correct, everyone),
+        "selection_rate": (tp + fp, everyone),
         "tpr": (tp, tp + fn),
         "fpr": (fp, fp + tn),
         "fnr": (fn, tp + fn),

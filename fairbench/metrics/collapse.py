@@ -14,9 +14,8 @@ def one_answer(tally: Tally) -> int:
     sound model of a rare label passes.
     """
     classes = len(tally.schema.classes)
-    sizes = tally.count(0, 1)[:, 0]
-    answers = 1 - tally.count(tally.y_pred, classes).max(axis=1) / sizes
-    labels = 1 - tally.count(tally.y_true, classes).max(axis=1) / sizes
+    counts = (tally.count(codes, classes) for codes in (tally.y_pred, tally.y_true))
+    answers, labels = (1 - each.max(axis=1) / each.sum(axis=1) for each in counts)
     return int(((answers == 0) | (answers < np.minimum(0.05, labels / 10))).sum())
 
 
@@ -24,6 +23,6 @@ def collapse_reason(tally: Tally, *, attacked: bool) -> str | None:
     collapsed = one_answer(tally)
     if 2 * collapsed >= tally.repeats:
         return "it gives nearly everyone one answer"
-    if attacked and tally.correct.mean() < _LOWEST_ROBUST_ACCURACY:
+    if attacked and tally.rate("accuracy").mean() < _LOWEST_ROBUST_ACCURACY:
         return "the attack drives its accuracy to nearly 0%"
     return None

@@ -14,7 +14,7 @@ def each_group(tally: Tally) -> Measures:
     found = Measures()
     groups = tally.schema.groups
     names = metric_names(groups)
-    sizes = tally.count(tally.group, len(groups)).mean(axis=0)
+    sizes = tally.size(tally.group, len(groups)).mean(axis=0)
     for name, group, size in zip(names, groups, sizes, strict=True):
         found.metrics[f"group/{name}/size"] = float(size)
         if name != group:
@@ -49,14 +49,15 @@ def subgroup_fairness(tally: Tally) -> Measures:
     subgroups = _subgroups(tally.schema)
     groups = len(tally.schema.groups)
     membership = np.array([np.isin(np.arange(groups), each) for each in subgroups.values()])
-    share = membership @ np.bincount(tally.group, minlength=groups) / len(tally.group)
+    members = tally.count(tally.group, groups).sum(axis=0)
+    share = membership @ members / members.sum()
     for rate in ("selection_rate", "fpr", "accuracy"):
         hits, total = (part.sum(axis=0) for part in tally.fraction(rate, tally.group, groups))
         if not total.any():
             found.undefined[f"gamma/{rate}"] = f"there are no test {NEEDS[rate]}"
             continue
         sizes = membership @ total
-        distance = np.abs(membership @ hits / np.maximum(sizes, 1) - hits.sum() / total.sum())
+        distance = np.abs(membership @ hits / np.where(sizes, sizes, 1) - hits.sum() / total.sum())
         gamma = np.where(sizes > 0, share * distance, -1)
         found.metrics[f"gamma/{rate}"] = float(gamma.max())
         found.labels[f"worst_subgroup/{rate}"] = list(subgroups)[int(gamma.round(12).argmax())]

@@ -28,6 +28,7 @@ class Neighborhoods:
             features[self.anchors], return_distance=False
         )
 
-    def consistency(self, selected: Array) -> float:
+    def consistency(self, selected: Array, weight: Array | None = None) -> float:
         around = selected[self.members].mean(axis=1)
-        return float(1 - np.abs(selected[self.anchors] - around).mean())
+        weight = None if weight is None else weight[self.anchors]
+        return float(1 - np.average(np.abs(selected[self.anchors] - around), weights=weight))

@@ -82,8 +82,9 @@ class Contrast:
     """
 
     values: Array  # for each repeat; NaN where undefined
-    repeat: Array  # this and the next three: for each test row of each repeat
+    repeat: Array  # this and the next four: for each test row of each repeat
     person: Array
+    unit: Array  # equal for a person's rows within one repeat
     influence: Array  # centered within its repeat and group
     score: Array
     # A small sample may hold no rare case at all, and then shows no variance. These stand in.
@@ -95,7 +96,7 @@ class Contrast:
             raise ValueError("Only results on the same test rows can be paired.")
         unseen = 0.0 if np.array_equal(self.score, other.score) else self.unseen_change
         return Contrast(
-            self.values - other.values, self.repeat, self.person,
+            self.values - other.values, self.repeat, self.person, self.unit,
             self.influence - other.influence, self.score - other.score, unseen, unseen,
         )  # fmt: skip
 
@@ -107,7 +108,8 @@ class Contrast:
         if not repeats:
             return None
         influence = np.where(defined[self.repeat], self.influence, 0) / repeats
-        squares = np.bincount(self.person, influence**2)
+        # A person's rows are summed within each repeat before squaring.
+        squares = np.bincount(self.person, influence * np.bincount(self.unit, influence)[self.unit])
         if repeats == 1:
             deviation, between, by_person = None, 0.0, squares
         else:
@@ -115,7 +117,7 @@ class Contrast:
             between = deviation**2 / repeats
             # The covariance between repeats that comes from testing the same person again.
             by_person = np.bincount(self.person, influence) ** 2 - squares
-        overlapping = repeats if len(squares) < len(self.person) else 0
+        overlapping = repeats if len(squares) < np.count_nonzero(np.bincount(self.unit)) else 0
         error, freedom = error_and_freedom(
             between, by_person.sum(), squares.sum(),
             parts=repeats, overlapping=overlapping, unseen=self.unseen,

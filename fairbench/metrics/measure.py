@@ -94,7 +94,7 @@ def rates_by_group(tally: Tally) -> Measures:
     for rate in RATES:
         for side, value in zip(SIDES, mean_defined(tally.side_rates(rate)), strict=True):
             found.put(f"{side}/{rate}", value, f"the {side} group has no test {NEEDS[rate]}")
-    for side, size in zip(SIDES, tally.count(tally.side, 2).mean(axis=0), strict=True):
+    for side, size in zip(SIDES, tally.size(tally.side, 2).mean(axis=0), strict=True):
         found.metrics[f"{side}/size"] = float(size)
     if len(tally.schema.groups) > 2:
         found.update(groups.each_group(tally))
@@ -145,7 +145,8 @@ def _put_criteria(found: Measures, tally: Tally) -> None:
 
 def _put_scores(found: Measures, tally: Tally) -> None:
     starts = np.flatnonzero(np.diff(tally.repeat)) + 1
-    areas = map(scores.auc, np.split(tally.positive, starts), np.split(tally.score, starts))
+    columns = [each for each in (tally.positive, tally.score, tally.weight) if each is not None]
+    areas = map(scores.auc, *(np.split(each, starts) for each in columns))
     area = float(mean_defined(np.fromiter(areas, float)))
     found.put("auc", area, "the test rows have one class")
     partitions = [(tally.side, list(SIDES))]
@@ -163,8 +164,8 @@ def _labels_alone(tally: Tally) -> Measures:
     found = Measures()
     impact = _impact(tally.side_rates("base_rate"))
     found.put("data/disparate_impact", impact, "no privileged row has a favorable label")
-    majority = tally.y_true == np.bincount(tally.y_true).argmax()
-    found.metrics["majority/accuracy"] = float(majority.mean())
+    majority = tally.y_true == np.bincount(tally.y_true, tally.weight).argmax()
+    found.metrics["majority/accuracy"] = float(np.average(majority, weights=tally.weight))
     by_side = mean_defined(ratio(tally.count(tally.side, 2, majority), tally.count(tally.side, 2)))
     found.put("majority/gap/accuracy", by_side[1] - by_side[0], _why("accuracy"))
     return found
@@ -173,7 +174,5 @@ def _labels_alone(tally: Tally) -> Measures:
 def rates_of(model: Model, rows: Rows) -> dict[str, float]:
     """A model's rates on any rows, overall and by group."""
     answers = model.predict(rows)
-    predictions = Predictions(
-        rows.schema, rows.row, rows.group, rows.y, answers.label.astype(np.intp), answers.score
-    )
+    predictions = Predictions.of(rows, answers.label.astype(np.intp), answers.score)
     return rates_by_group(Tally([predictions])).metrics

@@ -1,6 +1,6 @@
 """Counting rates by group, for all repeats in one pass."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from fairbench.metrics.intervals import Contrast
 GROUP_RATES = ("accuracy", "selection_rate", "tpr", "fpr", "fnr")
 RATES = (*GROUP_RATES, "balanced_accuracy")
 SIDES = ("unprivileged", "privileged")
+COUNTS = ("tn", "fp", "fn", "tp", "correct")
 # Whom a group must hold for a rate to be defined.
 NEEDS = {
     "accuracy": "rows",
@@ -34,18 +35,22 @@ def mean_defined(values: Array) -> Array:
     return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
 
 
+def _pairs(first: Array, second: Array) -> Array:
+    """Numbers the distinct pairs densely."""
+    return np.unique(first * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
+
+
 class Tally:
     """The test rows of all repeats, end to end."""
 
     def __init__(self, repeats: Sequence[Predictions]) -> None:
-        def joined(name: str) -> Array:
-            return np.concatenate([getattr(each, name) for each in repeats])
-
-        self.schema = repeats[0].schema
+        every = Predictions.joined(repeats)
+        self.schema = every.schema
         self.repeats = len(repeats)
         self.repeat = np.repeat(np.arange(len(repeats)), [len(each.row) for each in repeats])
-        self.row, self.group, self.score = joined("row"), joined("group"), joined("score")
-        self.y_true, self.y_pred = joined("y_true"), joined("y_pred")
+        self.row, self.group, self.score = every.row, every.group, every.score
+        self.y_true, self.y_pred = every.y_true, every.y_pred
+        self.weight, self._person = every.case_weight, every.person
         favorable = np.isin(np.arange(len(self.schema.classes)), self.schema.favorable)
         privileged = np.isin(np.arange(len(self.schema.groups)), self.schema.privileged)
         self.side = privileged[self.group].astype(np.intp)
@@ -54,10 +59,16 @@ class Tally:
         self.correct = self.y_true == self.y_pred
         self._contrasts: dict[str, Contrast] = {}
 
-    def count(self, part: Array | int, parts: int, weights: Array | None = None) -> Array:
-        """Rows, or sums of `weights`, as a (repeats, parts) table."""
+    def size(self, part: Array | int, parts: int, values: Array | None = None) -> Array:
+        """Rows, or sums of `values`, as a (repeats, parts) table."""
         cells = self.repeat * parts + part
-        return np.bincount(cells, weights, self.repeats * parts).reshape(self.repeats, parts)
+        return np.bincount(cells, values, self.repeats * parts).reshape(self.repeats, parts)
+
+    def count(self, part: Array | int, parts: int, values: Array | None = None) -> Array:
+        """As `size`, with each row counted by its case weight."""
+        if self.weight is not None:
+            values = self.weight if values is None else self.weight * values
+        return self.size(part, parts, values)
 
     def _definition(self, rate: str) -> tuple[Array, Array | None]:
         """The outcome that a rate averages, and over which rows."""
@@ -80,9 +91,39 @@ class Tally:
 
     @cached_property
     def person(self) -> Array:
-        """Row numbers made dense. A synthetic row is a person of its own."""
-        row = np.where(self.row < 0, -1 - np.arange(len(self.row)), self.row)
-        return np.unique(row, return_inverse=True)[1]
+        """People, numbered densely. A synthetic row is a person of its own."""
+        who = self.row if self._person is None else self._person
+        who = np.where(self.row < 0, -1 - np.arange(len(who)), who)
+        return np.unique(who, return_inverse=True)[1]
+
+    @cached_property
+    def unit(self) -> Array:
+        """Numbers each (repeat, person) densely: the rows that count once within a repeat."""
+        if self._person is None:
+            return np.arange(len(self.row))
+        return _pairs(self.repeat, self.person)
+
+    def leverage(self, cell: Array) -> Array:
+        """Each row's weight over that of the other people in its `cell`, which is of one repeat.
+
+        Times the row's deviation from the cell's mean, and summed over a person, it is how far the
+        mean moves without that person (the jackknife). With plain rows it is 1 / (n - 1).
+        """
+        weight = np.ones(len(cell)) if self.weight is None else self.weight
+        total, own = np.bincount(cell, weight)[cell], weight
+        if self._person is not None:
+            pair = _pairs(cell, self.person)
+            own = np.bincount(pair, weight)[pair]
+        return weight / np.where(total > own, total - own, total)
+
+    def _effective(self, part: Array, parts: int, who: Array, weight: Array) -> Array:
+        """Kish's effective number of `who` in each part."""
+        total = np.bincount(part, weight, parts)
+        if self._person is None and self.weight is None:
+            return total
+        pair = _pairs(part, who)
+        squares = np.bincount(part, weight * np.bincount(pair, weight)[pair], parts)
+        return np.nan_to_num(ratio(total**2, squares))
 
     def contrast(self, rate: str) -> Contrast:
         """The privileged rate minus the unprivileged one."""
@@ -108,7 +149,7 @@ class Tally:
         part = self.side * strata + stratum
         shape = (self.repeats, 2, strata)
         sizes = self.count(part, 2 * strata).reshape(shape)
-        means = self.count(part, 2 * strata, outcome).reshape(shape) / np.maximum(sizes, 1)
+        means = np.nan_to_num(ratio(self.count(part, 2 * strata, outcome).reshape(shape), sizes))
         # Both sides are averaged over the same classes, or their mixes would differ again.
         used = np.asarray((sizes > 0).all(axis=1, keepdims=True))
         if balanced:
@@ -123,14 +164,14 @@ class Tally:
         signed = weights * np.array([-1, 1])[:, None]
         defined = weights.any(axis=(1, 2))
         values = np.where(defined, (signed * means).sum(axis=2).sum(axis=1), np.nan)
-        # Centering shrinks a deviation by (n - 1) / n, so dividing by n - 1 restores it.
-        scale = signed / np.maximum(sizes - 1, 1)
         cell = self.repeat * sizes[0].size + part
-        influence = scale.ravel()[cell] * (self._definition(rate)[0] - means.ravel()[cell])
+        deviation = self._definition(rate)[0] - means.ravel()[cell]
+        influence = signed.ravel()[cell] * self.leverage(cell) * deviation
 
-        times_tested = np.bincount(self.person)[self.person]
-        people = np.bincount(part, 1 / times_tested, sizes[0].size)
-        answers = sizes.sum(axis=0).ravel()
+        case_weight = np.ones(len(part)) if self.weight is None else self.weight
+        times_tested = np.bincount(self.person, 1 / np.bincount(self.unit)[self.unit])[self.person]
+        people = self._effective(part, sizes[0].size, self.person, case_weight / times_tested)
+        answers = self._effective(part, sizes[0].size, self.unit, case_weight)
         weight = weights.sum(axis=0).ravel() / max(defined.sum(), 1)
         one_person, one_answer = (
             float(((weight / np.maximum(n, 1)) ** 2).sum()) for n in (people, answers)
@@ -139,22 +180,32 @@ class Tally:
         unseen_change = one_answer + one_person / 9
         answered = self.score + 2 * self.y_pred
         return Contrast(
-            values, self.repeat, self.person, influence, answered, one_person, unseen_change
-        )
+            values, self.repeat, self.person, self.unit, influence, answered,
+            one_person, unseen_change,
+        )  # fmt: skip
 
     def counts(self) -> list[dict[str, Any]]:
-        """The confusion table of each group in each repeat."""
+        """The confusion table of each group in each repeat, in rows and by weight."""
         groups = len(self.schema.groups)
         cell = self.group * 4 + self.positive * 2 + self.selected
-        table = self.count(cell, groups * 4).reshape(self.repeats, groups, 4).tolist()
-        correct = self.count(self.group, groups, self.correct).astype(int).tolist()
+
+        def table(add_up: Callable[..., Array]) -> Array:
+            confusion = add_up(cell, groups * 4).reshape(self.repeats, groups, 4)
+            return np.dstack([confusion, add_up(self.group, groups, self.correct)])
+
+        tables = {"": table(self.size).astype(int).tolist()}
+        if self.weight is not None:  # as shares of the repeat, which show no one's own weight
+            tables["weighted_"] = (table(self.count) / self.count(0, 1)[:, :, None]).tolist()
         return [
             {
                 "repeat": repeat,
                 "group": name,
                 "privileged": int(group in self.schema.privileged),
-                **dict(zip(("tn", "fp", "fn", "tp"), table[repeat][group], strict=True)),
-                "correct": correct[repeat][group],
+                **{
+                    prefix + count: value
+                    for prefix, each in tables.items()
+                    for count, value in zip(COUNTS, each[repeat][group], strict=True)
+                },
             }
             for repeat in range(self.repeats)
             for group, name in enumerate(self.schema.groups)

@@ -8,10 +8,10 @@ from fairbench.metrics.rates import Tally, ratio
 _BINS = 10
 
 
-def auc(positive: Array, score: Array) -> float:
+def auc(positive: Array, score: Array, weight: Array | float = 1) -> float:
     """The chance that a favorable row outscores an unfavorable one; NaN without both."""
     level = np.unique(score, return_inverse=True)[1]
-    hits, misses = np.bincount(level, positive), np.bincount(level, ~positive)
+    hits, misses = np.bincount(level, positive * weight), np.bincount(level, ~positive * weight)
     pairs = hits.sum() * misses.sum()
     return float((hits * (np.cumsum(misses) - misses / 2)).sum() / pairs) if pairs else np.nan
 

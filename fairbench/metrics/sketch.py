@@ -49,14 +49,15 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
     """The sketch of each gap, as text. That of `fnr` would be the mirror of `tpr`'s."""
     person = tally.person
     people = int(person.max()) + 1
-    reused = people < len(person)
+    units = int(tally.unit.max()) + 1
+    reused = people < units
     buckets = min(_MOST_BUCKETS, people // _PEOPLE_IN_PRIVATE_BUCKET) if private else _MOST_BUCKETS
     if buckets < _FEWEST_BUCKETS:
         return {}
     rng = Draw(0, 0).rng("sketch")
     bucket = (rng.permutation(people) % buckets)[person]
-    by_person, by_answer = (rng.choice([-1.0, 1.0], size) for size in (people, len(person)))
-    by_person = by_person[person]
+    by_person, by_answer = (rng.choice([-1.0, 1.0], size) for size in (people, units))
+    by_person, by_answer = by_person[person], by_answer[tally.unit]
     # Fresh rows add nothing that the spread of several repeats does not show.
     if not reused and tally.repeats > 1:
         by_person = np.zeros(len(person))

@@ -55,5 +55,10 @@ def test_few_repeats_on_one_test_set_hold_the_truth(repeats, training):
         errors = rng.normal(size=100)
         values = errors.mean() + rng.normal(0, training / 10, repeats)
         influence = np.tile(errors - errors.mean(), repeats) / 99
-        missed += Contrast(values, repeat, person, influence, influence, 0, 0).estimate().p < 0.05
+        missed += (
+            Contrast(values, repeat, person, np.arange(len(person)), influence, influence, 0, 0)
+            .estimate()
+            .p
+            < 0.05
+        )
     assert missed < 65

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fairbench.core.components import Card
-from fairbench.core.data import Data, Rows
+from fairbench.core.data import Data
 from fairbench.core.parameters import param
 from fairbench.datasets.images.pictures import max_images_param
 from fairbench.datasets.labelled import Labelled
@@ -71,4 +71,4 @@ class Digits(Labelled):
         labels = pd.DataFrame({"digit": digits.target, "contrast": names[level]})
         people = self.people(labels.iloc[row])
         x = np.round(ink[row] * 255).astype(np.uint8)
-        return Data(Rows(x, people.y, people.group, row, people.schema))
+        return Data(people.rows(x, row))

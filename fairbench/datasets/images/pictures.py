@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from fairbench.core.data import Array, Data, Rows
+from fairbench.core.data import Array, Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
 from fairbench.core.wording import counted
@@ -137,7 +137,7 @@ class Pictures(Labelled):
         if is_test is not None and len(set(is_test := is_test[row])) < 2:
             notes.append("One side of the given split is empty, so the split is drawn at random.")
             is_test = None
-        return Data(Rows(x, people.y, people.group, row, people.schema), tuple(notes), is_test)
+        return Data(people.rows(x, row), tuple(notes), is_test)
 
 
 def left_out(count: int, why: str) -> list[str]:

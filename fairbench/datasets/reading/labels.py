@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairbench.core.data import Array, Schema
+from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.errors import InputError, unknown
+from fairbench.datasets.reading.cases import case_weights, person_codes
 from fairbench.datasets.reading.values import (
     NUMBER,
     Categories,
@@ -28,11 +29,16 @@ _OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
 @dataclass(frozen=True, eq=False)
 class People:
-    keep: Array  # for every row: whether it has both a label and a group
+    keep: Array  # for every row: whether it has a label, a group and a weight above 0
     y: Array  # for the kept rows
     group: Array
     schema: Schema  # without columns
     notes: tuple[str, ...]
+    person: Array | None = None
+    weight: Array | None = None
+
+    def rows(self, x: Array, row: Array) -> Rows:
+        return Rows(x, self.y, self.group, row, self.schema, self.weight, self.person, self.weight)
 
 
 @dataclass(frozen=True)
@@ -119,6 +125,8 @@ def label_people(
     *,
     require_both_classes: bool = True,
     predictions: pd.Series | None = None,
+    person: pd.Series | None = None,
+    weight: pd.Series | None = None,
 ) -> People:
     """Code labels and groups. Several group columns make an intersection.
 
@@ -139,12 +147,17 @@ def label_people(
     keep = has_label & has_group
     if not keep.any():
         raise InputError("No row has both a label and a group.")
+    weights = None if weight is None else case_weights(weight[keep])
+    if weights is not None:
+        keep[keep] = weights > 0
+        weights = weights[weights > 0] / weights[weights > 0].mean()
     notes = tuple(
         f"{count:,} {'row has' if count == 1 else 'rows have'} no {what} and "
         f"{'is' if count == 1 else 'are'} left out."
         for what, count in [
             ("label", (~has_label).sum()),
             ("group", (has_label & ~has_group).sum()),
+            ("weight above 0", (has_label & has_group & ~keep).sum()),
         ]
         if count
     )
@@ -162,7 +175,17 @@ def label_people(
         privileged=_privileged(values, chosen, privileged),
         group_values=values if len(attributes) > 1 else (),
     )
-    return People(keep, y, group, schema, notes)
+    codes = None if person is None else person_codes(person[keep])
+    return People(keep, y, group, schema, notes, codes, weights)
+
+
+def own_labels(values: pd.Series, people: People) -> tuple[object, ...]:
+    """The commonest of the user's `values` in each class, or 0 and 1 if a threshold made them."""
+    kept = values[people.keep]
+    found = [kept[people.y == y].value_counts().index for y in range(len(people.schema.classes))]
+    labels = tuple(each[:1].tolist()[0] for each in found)
+    last = people.schema.classes[-1]
+    return (0, 1) if _Threshold.parse(last) and match_key(labels[-1]) != match_key(last) else labels
 
 
 def class_codes(values: pd.Series, schema: Schema) -> Array:

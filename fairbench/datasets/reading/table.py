@@ -1,5 +1,6 @@
 """The one reader of tables: CSV, TSV, Parquet and Excel, as people save them."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -7,12 +8,14 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import chardet
 import clevercsv
 import pandas as pd
 import pyarrow as pa
+from pandas._libs.parsers import STR_NA_VALUES
 
 from fairbench.core.errors import InputError
 from fairbench.datasets.reading.limits import MOST_CELLS, MOST_ROWS, check_bytes, check_size
@@ -25,9 +28,22 @@ _PARQUET = (".parquet", ".pq")
 _DELIMITERS = [",", ";", "\t", "|"]
 
 
+class Table(NamedTuple):
+    """Two views of the same rows and columns."""
+
+    tidy: pd.DataFrame
+    untouched: pd.DataFrame  # as the user passed it, or as pandas reads it
+
+
 def read_table(
     path: str | os.PathLike[str], *, expect: object = None, decimal: str | None = None
 ) -> pd.DataFrame:
+    return read_tables(path, expect=expect, decimal=decimal).tidy
+
+
+def read_tables(
+    path: str | os.PathLike[str], *, expect: object = None, decimal: str | None = None
+) -> Table:
     """The table in a file, with tidy names, numbers as numbers and missing cells as NaN.
 
     `expect` names one of its columns, which helps to find the sheet and the header.
@@ -39,9 +55,9 @@ def read_table(
         if suffix in _PARQUET:
             return tidy_table(_read_parquet(path), decimal)
         if suffix in _EXCEL:
-            return tidy_table(_read_excel(path, expect), decimal)
+            return _from_cells(_read_excel(path, expect), decimal, ".")
         cells, delimiter = _read_text(path, expect)
-        return tidy_table(cells, decimal, usual=None if delimiter == ";" else ".")
+        return _from_cells(cells, decimal, usual=None if delimiter == ";" else ".")
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except (
@@ -56,16 +72,36 @@ def read_table(
         raise InputError(f"Cannot read {path}: {reason}") from None
 
 
-def tidy_table(
-    frame: pd.DataFrame, decimal: str | None = None, usual: str | None = "."
-) -> pd.DataFrame:
+def tidy_table(frame: pd.DataFrame, decimal: str | None = None, usual: str | None = ".") -> Table:
     """What `read_table` does after parsing, for a table that is in memory already."""
     check_size(*frame.shape)
-    frame = frame.set_axis(_distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
-    frame = with_numbers(frame, decimal, usual).dropna(how="all").reset_index(drop=True)
-    if frame.empty:
+    named = frame.set_axis(_distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
+    kept = with_numbers(named, decimal, usual).dropna(how="all")
+    if kept.empty:
         raise InputError("The table has no rows.")
-    return frame
+    return Table(kept.reset_index(drop=True), frame.iloc[kept.index].reset_index(drop=True))
+
+
+def _from_cells(cells: pd.DataFrame, decimal: str | None, usual: str | None) -> Table:
+    tidied, text = tidy_table(cells, decimal, usual)
+    comma = decimal == "comma" or usual is None
+    columns = {
+        at: _as_pandas_reads(text.iloc[:, at], tidied.iloc[:, at], comma)
+        for at in range(text.shape[1])
+    }
+    names = [name or f"Unnamed: {at}" for at, name in enumerate(text.columns)]
+    return Table(tidied, pd.DataFrame(columns, copy=False).set_axis(names, axis=1))
+
+
+def _as_pandas_reads(text: pd.Series, tidied: pd.Series, decimal_comma: bool) -> pd.Series:
+    text = text.mask(text.isin(STR_NA_VALUES))
+    if not pd.api.types.is_numeric_dtype(tidied):
+        truth = text.isin(["True", "TRUE", "true"])
+        return truth if (truth | text.isin(["False", "FALSE", "false"])).all() else text
+    for kind in ["int64"] if decimal_comma else ["int64", "float64"]:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return pa.array(text.str.strip()).cast(kind).to_pandas()
+    return tidied if decimal_comma else text
 
 
 def _distinct_names(header: Sequence[object]) -> list[str]:

@@ -52,7 +52,7 @@ def common_class_gap(tally: Tally, repeats: Sequence[Predictions]) -> Contrast |
     A class of one or two test rows counts as much as any other, and its noise swamps the rest.
     """
     classes = len(tally.schema.classes)
-    sizes = tally.count(tally.side * classes + tally.y_true, 2 * classes).mean(axis=0)
+    sizes = tally.size(tally.side * classes + tally.y_true, 2 * classes).mean(axis=0)
     common = sizes.reshape(2, classes).min(axis=0) >= FEWEST_ROWS_IN_A_COMMON_CLASS
     if common.all() or common.sum() < 2:
         return None
@@ -93,10 +93,13 @@ class Margins:
         areas = ratio(tally.count(side, 2, self.distance), sizes)
         per_rest = ratio(np.ones(tally.repeats), areas[:, 0])
         quotient = areas[:, 1] * per_rest
-        slope = np.stack([-quotient * per_rest, per_rest], axis=1) / np.maximum(sizes - 1, 1)
+        slope = np.stack([-quotient * per_rest, per_rest], axis=1)
         cell = tally.repeat, side
-        influence = np.nan_to_num(slope[cell] * (self.distance - areas[cell]))
-        return Contrast(quotient - 1, tally.repeat, tally.person, influence, self.distance, 0, 0)
+        leverage = tally.leverage(2 * tally.repeat + side)
+        influence = np.nan_to_num(slope[cell] * leverage * (self.distance - areas[cell]))
+        return Contrast(
+            quotient - 1, tally.repeat, tally.person, tally.unit, influence, self.distance, 0, 0
+        )
 
     def curves(self) -> dict[str, Any]:
         """5.13 for each side, with the repeats pooled."""
@@ -104,9 +107,9 @@ class Margins:
         beyond = np.where(self.never, np.inf, self.distance)
         curves = {"tau": taus.tolist()}
         for side, name in enumerate(SIDES):
-            ordered = np.sort(beyond[self.tally.side == side])
-            if len(ordered):
-                curves[name] = (1 - np.searchsorted(ordered, taus, "right") / len(ordered)).tolist()
+            if (members := self.tally.side == side).any():
+                weight = None if self.tally.weight is None else self.tally.weight[members]
+                curves[name] = np.average(beyond[members] > taus[:, None], 1, weight).tolist()
         return curves
 
 
@@ -124,7 +127,9 @@ def _robustness_bias(
         for group, name in enumerate(metric_names(tally.schema.groups)):
             value = float(mean_defined(margins.sigma(tally.group == group).values))
             found.put(f"group/{name}/robustness_bias", value, reason)
-    found.metrics["attack/never_flipped"] = never = float(margins.never.mean())
+    found.metrics["attack/never_flipped"] = never = float(
+        np.average(margins.never, weights=tally.weight)
+    )
     if never > _MANY_NEVER_FLIPPED:
         found.notes.append(
             "The attack never flipped some rows. They count as lying at the largest distance "

@@ -57,10 +57,9 @@ class Trained:
         codes = {name: code for code, name in enumerate(schema.groups)}
         group = first["group"].map(codes).to_numpy(np.intp)
         parts = (first["row"].to_numpy(), group, y_true, answers[chosen], scores[chosen])
-        return [
-            Predictions(schema, *(part[members] for part in parts))
-            for members in first.groupby("repeat").indices.values()
-        ]
+        person, weight = (first[c].to_numpy() if c in first else None for c in ("person", "weight"))
+        every = Predictions(schema, *parts, person=person, case_weight=weight)
+        return [every.take(members) for members in first.groupby("repeat").indices.values()]
 
 
 def trained_models(records: Sequence[Record]) -> list[Trained]:

@@ -28,7 +28,7 @@ def shifts(
     now, before = (
         np.concatenate(
             [
-                select_top(each.score, each.row, top_share, draw)
+                select_top(each.score, each.row, top_share, draw, each.case_weight)
                 for each, draw in zip(run, draws, strict=True)
             ]
         )
@@ -73,10 +73,13 @@ def _put_turnover(found: Measures, tally: Tally, now: Array, before: Array) -> N
 def _put_mean(found: Measures, name: str, tally: Tally, members: Array, values: Array) -> None:
     """The mean of `values`, which has one for each member, and its interval."""
     repeat = tally.repeat[members]
-    sizes = np.bincount(repeat, minlength=tally.repeats)
-    means = ratio(np.bincount(repeat, values, tally.repeats), sizes)
-    influence = (values - means[repeat]) / np.maximum(sizes - 1, 1)[repeat]
-    estimate = Contrast(means, repeat, tally.person[members], influence, values, 0, 0).estimate()
+    weight = np.ones(len(members)) if tally.weight is None else tally.weight[members]
+    means = ratio(*(np.bincount(repeat, each, tally.repeats) for each in (weight * values, weight)))
+    cell = np.full(len(tally.repeat), tally.repeats)
+    cell[members] = repeat
+    influence = (values - means[repeat]) * tally.leverage(cell)[members]
+    person, unit = tally.person[members], tally.unit[members]
+    estimate = Contrast(means, repeat, person, unit, influence, values, 0, 0).estimate()
     if estimate is None:
         found.undefined[name] = "no test row has this group and label"
         return
