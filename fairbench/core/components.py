@@ -167,6 +167,7 @@ class Handled:
     train: Rows
     transform: Callable[[Rows], Rows] = lambda rows: rows  # keeps their number and order
     notes: tuple[str, ...] = ()
+    others: tuple[Handled, ...] = ()  # the further tables of a multiple imputation
 
 
 @dataclass(frozen=True)

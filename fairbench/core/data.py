@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fairbench.core.source import Source
+
 Array = NDArray[Any]
 
 
@@ -38,6 +40,7 @@ class Schema:
     privileged: tuple[int, ...]  # positions in `groups`; all others are unprivileged
     # For an intersection, each group's value in every attribute, such as ("White", "Male").
     group_values: tuple[tuple[str, ...], ...] = ()
+    source: "Source | None" = field(default=None, compare=False, repr=False)  # set by the pipeline
 
 
 PER_ROW = ("x", "y", "group", "row", "weight", "person", "case_weight")
@@ -103,6 +106,7 @@ class Split:
     test: Rows
     metrics: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    others: tuple["Split", ...] = ()  # the further tables of a multiple imputation
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,13 @@ from fairbench.core.extras import needs_extra
 from fairbench.core.parameters import param
 
 _SHOWN: dict[Any, Any] = {}
+_USUAL_SETTINGS = {
+    "transform_output": "default",
+    "enable_metadata_routing": False,
+    "array_api_dispatch": False,
+    "assume_finite": False,
+    "sparse_interface": "spmatrix",
+}
 
 
 def standardize_param() -> Any:
@@ -42,6 +49,23 @@ def trusted_input() -> Iterator[None]:
     from sklearn import config_context
 
     with config_context(assume_finite=True, skip_parameter_validation=True):
+        yield
+
+
+def changed_settings() -> dict[str, Any]:
+    """Those of scikit-learn's global settings that can change a result, and are not as usual."""
+    from sklearn import get_config
+
+    config = get_config()
+    return {n: config[n] for n, usual in _USUAL_SETTINGS.items() if config.get(n, usual) != usual}
+
+
+@contextmanager
+def usual_settings() -> Iterator[None]:
+    """For built-in components, which give the same numbers whatever the user has set."""
+    from sklearn import config_context
+
+    with config_context(**{name: _USUAL_SETTINGS[name] for name in changed_settings()}):
         yield
 
 

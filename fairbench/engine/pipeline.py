@@ -7,18 +7,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairbench.core.components import Answers, Handler, Stage, hold_out
+from fairbench.core.components import Answers, Handler, Model, Stage, hold_out
 from fairbench.core.data import Data, Rows, Split
 from fairbench.core.draws import Draw, digest
 from fairbench.core.errors import InputError
+from fairbench.core.estimators import usual_settings
 from fairbench.core.hardware import processor
 from fairbench.core.keys import stage_keys
 from fairbench.core.ranking import select_top
 from fairbench.core.results import Predictions
+from fairbench.core.source import with_source
 from fairbench.core.study import Fitted
 from fairbench.core.task import Task
 from fairbench.engine.failures import Failure
 from fairbench.engine.fitting import fit_model
+from fairbench.engine.imputations import fit_each, handle_each
 from fairbench.metrics.individual import Neighborhoods, comparable
 from fairbench.tracking.autolog import without_autolog
 
@@ -29,6 +32,7 @@ _MOST_NEIGHBORHOODS = 100
 
 
 @without_autolog()
+@usual_settings()
 def run_repeat(
     tasks: Sequence[Task], data: Data, data_hash: str, draw: Draw
 ) -> list[Predictions | Failure]:
@@ -60,21 +64,19 @@ class _Stages:
 
     def predict(self, task: Task) -> Predictions:
         draw, keys = self.draw, stage_keys(task, self.data_hash)
-        split = self._shared("split", keys.split, lambda: self._split(task))
+        split = self._shared("split", keys.split, lambda: with_source(self._split(task), self.data))
         original = self._shared("original", keys.original, lambda: self._complete(split, task))
-        disturbed = self._shared(
-            "disturbed",
-            keys.disturbed,
-            lambda: task.disparity.apply(original, draw) if task.disparity else original,
-        )
+        disturbed = self._shared("disturbed", keys.disturbed, lambda: self._disturb(original, task))
         handled, chain = disturbed, task.handlers_at(Stage.REPAIR, Stage.PREPARE)
         for link, (handler, key) in enumerate(zip(chain, keys.handled, strict=True)):
             handled = self._shared(f"handler {link}", key, partial(self._handle, handler, handled))
 
         fit_key = digest(keys.fit, draw.seed, draw.repeat)
-        model = self._shared(
-            "model", fit_key, lambda: fit_model(task, handled.train, handled.test, draw, fit_key)
-        )
+
+        def fit(table: Split, key: str) -> Model:
+            return fit_model(task, table.train, table.test, draw, key)
+
+        model = self._shared("model", fit_key, lambda: fit_each(handled, fit_key, fit))
         test = handled.test
         answers = self._shared("answers", fit_key, lambda: model.predict(test))
         near = self._near(task, original, keys.original)
@@ -113,12 +115,15 @@ class _Stages:
             return split
         repaired = self._handle(task.first_repair, split)
         note = f"The data's own missing values were repaired first, with {task.design.reference}."
-        return replace(repaired, notes=(*repaired.notes, note))
+        return replace(repaired, notes=(*repaired.notes, note), others=())
+
+    def _disturb(self, split: Split, task: Task) -> Split:
+        if task.disparity is None:
+            return split
+        return with_source(task.disparity.apply(split, self.draw), self.data)
 
     def _handle(self, handler: Handler, split: Split) -> Split:
-        handled = handler.fit(split.train, self.draw)
-        test = handled.transform(split.test)
-        return Split(handled.train, test, split.metrics, (*split.notes, *handled.notes))
+        return handle_each(handler, split, self.draw)
 
     def _near(self, task: Task, original: Split, rows_key: str) -> Neighborhoods | None:
         if not (neighbors := task.design.consistency_neighbors):

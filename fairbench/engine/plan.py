@@ -14,6 +14,7 @@ from fairbench.core.errors import InputError, patience
 from fairbench.core.keys import Keys, stage_keys
 from fairbench.core.parts import describe
 from fairbench.core.results import Record, Status
+from fairbench.core.source import seen_by_users_code
 from fairbench.core.study import Study
 from fairbench.core.task import Task
 from fairbench.core.wording import counted
@@ -93,9 +94,8 @@ class Plan:
         if task.dataset not in self.data:
             self.data[task.dataset] = _load(task.dataset)
         data = self.data[task.dataset]
-        key = digest(
-            stage_keys(task, data.fingerprint).measures, is_control, control and control.key
-        )
+        measures = stage_keys(task, data.fingerprint).measures
+        key = digest(measures, is_control, control and control.key, *seen_by_users_code(task, data))
         if key in self.runs:
             return self.runs[key]
         if task.design.repeat_seeds is not None:

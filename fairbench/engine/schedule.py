@@ -1,7 +1,7 @@
 """Ordering work so that stages are shared and memory stays flat, and surviving dead workers."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 
@@ -34,11 +34,12 @@ class _Item:
 
 def _batches(runs: Sequence[Planned]) -> Iterator[tuple[Planned, ...]]:
     """Runs that share their training rows, with each control just ahead of those it serves."""
-    by_rows: dict[tuple[str, int], dict[str, list[Planned]]] = {}
-    families: dict[tuple[str, int], dict[tuple[str, int], None]] = {}
+    by_rows: dict[Hashable, dict[str, list[Planned]]] = {}
+    families: dict[Hashable, dict[Hashable, None]] = {}
 
-    def rows_of(run: Planned) -> tuple[str, int]:
-        return run.stages.rows, run.task.design.repeats
+    def rows_of(run: Planned) -> Hashable:
+        # Two tables with equal rows may differ in columns that only a user's object sees.
+        return run.stages.rows, run.task.design.repeats, run.task.dataset
 
     for run in runs:
         rows = rows_of(run)
