@@ -39,7 +39,10 @@ class Labelled(Dataset):
         grid=False,
     )
     person: object = param(
-        None, "The column that says whose row it is, if people have several.", grid=False
+        None,
+        "The column that says whose row it is. By default it is recognized from the data; none "
+        "takes each row as its own person.",
+        grid=False,
     )
     weight: object = param(None, "The column of survey or case weights.", grid=False)
 
@@ -118,6 +121,27 @@ class Labelled(Dataset):
             frame[target], frame[groups], chosen["favorable"], chosen["privileged"],
             person=cases.get("person"), weight=cases.get("weight"),
         )  # fmt: skip
+
+    @property
+    def recognizes_people(self) -> bool:
+        return self.private and self.person is None
+
+    def recognized(self, frame: pd.DataFrame, people: People) -> tuple[People, str | None]:
+        """`people` by the column that tells them apart, if any does; and its name, if an ID."""
+        from fairbench.datasets.reading.labels import OVERRULE
+        from fairbench.datasets.reading.persons import find_key
+
+        if not self.recognizes_people:
+            return people, None
+        target, groups = self.label_columns(frame.columns)
+        frame = frame.drop(columns=[target, *groups, *self.case_columns(frame.columns).values()])
+        if not (key := find_key(frame[people.keep], people.group, people.y)):
+            return people, None
+        how = f"since {key.name} looks like their ID"
+        if not key.is_id:
+            how = f"since rows with the same {key.name} are alike far beyond chance"
+        people = people.identified(frame.loc[people.keep, key.name], how, OVERRULE)
+        return people, key.name if key.is_id else None
 
 
 def _hashable(value: object) -> object:

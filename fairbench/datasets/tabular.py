@@ -57,7 +57,7 @@ class Tabular(Labelled):
         from fairbench.datasets.reading.values import find_columns
 
         frame, untouched = self.tables()
-        people = self.people(frame)
+        people, identifier = self.recognized(frame, self.people(frame))
         target, groups = self.label_columns(frame.columns)
         cases = self.case_columns(frame.columns)
         if self.features is None:
@@ -71,12 +71,15 @@ class Tabular(Labelled):
         ignored = find_columns(self.ignore, frame.columns, "column to ignore")
         names = [name for name in names if name not in ignored]
         categorical = find_columns(self.categorical, frame.columns, "categorical column")
+        learned = [name for name in names if name != identifier or self.features is not None]
         found = code_features(
-            frame.loc[people.keep, names],
+            frame.loc[people.keep, learned],
             {*categorical, *(() if self.as_thesis else self.codes)},
             screen=self.private and self.features is None,
             flags=not self.as_thesis,
         )
+        if self.recognizes_people:
+            people = people.with_copies_joined(found.x)
         schema = replace(people.schema, columns=found.columns)
         rows = replace(people.rows(found.x, np.flatnonzero(people.keep)), schema=schema)
         seen = [f"The group column {name} is a feature." for name in groups if name in names]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairbench.core.errors import InputError
+from fairbench.core.options import is_none
 from fairbench.core.results import Measures, Predictions
 from fairbench.datasets.reading.labels import class_codes, label_people
 from fairbench.metrics.individual import Neighborhoods
@@ -34,17 +35,22 @@ def group_metrics(
     score: Any = None,
     features: Any = None,
     neighbors: int = 5,
+    person: Any = None,
+    weight: Any = None,
 ) -> GroupMetrics:
     """Rates by group, their gaps with 95% intervals, and the usual fairness criteria.
 
     Rows are matched by position. Several columns in `groups` make an intersection. `score`, the
     probability of a favorable label, adds AUC and calibration. `features`, numbers on a common
-    scale, add consistency among `neighbors` nearest rows.
+    scale, add consistency among `neighbors` nearest rows. `person` holds each row's ID, so that
+    a person counts once in every interval, and `weight` holds survey or case weights.
     """
     given = {"y_pred": y_pred, "groups": groups, "score": score, "features": features}
+    named = {"person": None if is_none(person) else person, "weight": weight}
+    cases = {name: _column(values, name) for name, values in named.items() if values is not None}
     truth = _column(y_true, "y_true")
     attributes = pd.DataFrame(groups).reset_index(drop=True)
-    for name, values in (given | {"groups": attributes}).items():
+    for name, values in (given | cases | {"groups": attributes}).items():
         if values is not None and len(values) != len(truth):
             raise InputError(f"y_true has {len(truth)} rows, but {name} has {len(values)}.")
     answers = _column(y_pred, "y_pred")
@@ -52,9 +58,12 @@ def group_metrics(
         raise InputError("y_pred must hold labels, not fractions; pass probabilities as score.")
 
     people = label_people(
-        truth, attributes, favorable, privileged, require_both_classes=False, predictions=answers
-    )
+        truth, attributes, favorable, privileged,
+        require_both_classes=False, predictions=answers, **cases,
+    )  # fmt: skip
     keep = np.asarray(people.keep)
+    if features is not None and person is None:
+        people = people.with_copies_joined(np.asarray(features, float)[keep])
     predictions = Predictions(
         people.schema,
         row=np.flatnonzero(keep),
@@ -62,6 +71,8 @@ def group_metrics(
         y_true=people.y,
         y_pred=class_codes(answers[keep], people.schema),
         score=np.full(len(people.y), np.nan),
+        person=people.person,
+        case_weight=people.weight,
     )
     if blank := (predictions.y_pred < 0).sum():
         raise InputError(f"y_pred is missing in {blank} rows.")
@@ -75,12 +86,14 @@ def group_metrics(
     if features is not None:
         near = Neighborhoods(np.asarray(features, float)[keep], neighbors, np.random.default_rng(0))
         selected = np.isin(predictions.y_pred, people.schema.favorable)
-        found.metrics["consistency"] = near.consistency(selected)
+        found.metrics["consistency"] = near.consistency(selected, people.weight)
     return GroupMetrics(found)
 
 
 def _column(values: Any, name: str) -> pd.Series:
+    if not pd.api.types.is_list_like(values):
+        raise InputError(f"{name} must hold a value for each row.")
     frame = pd.DataFrame(values)
     if frame.shape[1] != 1:
-        raise InputError(f"{name} must be one column of labels, not {frame.shape[1]}.")
+        raise InputError(f"{name} must be one column, not {frame.shape[1]}.")
     return frame.iloc[:, 0].reset_index(drop=True).rename(name)

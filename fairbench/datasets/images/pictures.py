@@ -129,15 +129,25 @@ class Pictures(Labelled):
         )
         if not len(kept):
             raise InputError("Every image has a copy with another label or group.")
-        notes += [*people.notes, *about_copies]
+        notes += [*people.left_out, *about_copies]
         slot = slot[kept]
         row = row[slot]
-        people = self.people(labels.iloc[row])  # a class or group may have left with its copies
-        x = pixels if len(slot) == len(pixels) else pixels[slot]
+        # A class or group may have left with its copies.
+        people, _ = self.recognized(labels.iloc[row], self.people(labels.iloc[row]))
+        notes += people.notes
+        rows = people.rows(pixels if len(slot) == len(pixels) else pixels[slot], row)
         if is_test is not None and len(set(is_test := is_test[row])) < 2:
             notes.append("One side of the given split is empty, so the split is drawn at random.")
             is_test = None
-        return Data(people.rows(x, row), tuple(notes), is_test)
+        if is_test is not None and rows.person is not None:
+            shared = ~is_test & np.isin(rows.person, rows.person[is_test])
+            if shared.sum() == (~is_test).sum():
+                notes.append("Everyone has test images, so people are split at random instead.")
+                is_test = None
+            elif shared.any():
+                notes += left_out(shared.sum(), "for training, but of people who have test images")
+                rows, is_test = rows.take(~shared), is_test[~shared]
+        return Data(rows, tuple(notes), is_test)
 
 
 def left_out(count: int, why: str) -> list[str]:

@@ -28,7 +28,11 @@ def tells_apart(values: Array, column: Column, marked: Array) -> float:
 
 def giveaway_notes(rows: Rows) -> list[str]:
     """A sentence on the features that all but state the label, if there are any."""
+    if rows.person is not None:  # or a person's other rows would give their label away
+        rows = rows.take(rows.people()[0])
     favorable = rows.favorable
+    if favorable.all() or not favorable.any():
+        return []
     names = [
         column.name
         for column, values in zip(rows.schema.columns, rows.x.T, strict=True)

@@ -3,14 +3,15 @@
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.errors import InputError, unknown
-from fairbench.datasets.reading.cases import case_weights, person_codes
+from fairbench.datasets.reading.cases import case_weights, person_codes, person_note, weight_note
+from fairbench.datasets.reading.persons import copied_rows
 from fairbench.datasets.reading.values import (
     NUMBER,
     Categories,
@@ -22,6 +23,7 @@ from fairbench.datasets.reading.values import (
 
 MOST_GROUPS = 100
 MOST_CLASSES = 100
+OVERRULE = " If that is wrong, set person to the right column, or to none."
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
@@ -36,6 +38,25 @@ class People:
     notes: tuple[str, ...]
     person: Array | None = None
     weight: Array | None = None
+
+    @property
+    def left_out(self) -> list[str]:
+        return [note for note in self.notes if note.endswith("left out.")]
+
+    def identified(self, ids: pd.Series, how: str, more: str = "") -> "People":
+        """With the person of each kept row, and a note on `how` that is known."""
+        if (person := person_codes(ids)) is None:
+            return self
+        if len(np.unique(self.group)) >= person.max() + 1:
+            raise InputError(f"{ids.name!r} has too few values to be a person's ID.")
+        return replace(self, person=person, notes=(*self.notes, person_note(person, how) + more))
+
+    def with_copies_joined(self, x: Array) -> "People":
+        """Rows of `x` that are repeated far beyond chance become one person."""
+        if self.person is not None or (copies := copied_rows([*x.T, self.group])) is None:
+            return self
+        how = "since whole rows are repeated far beyond chance"
+        return self.identified(pd.Series(copies), how, OVERRULE)
 
     def rows(self, x: Array, row: Array) -> Rows:
         return Rows(x, self.y, self.group, row, self.schema, self.weight, self.person, self.weight)
@@ -175,8 +196,10 @@ def label_people(
         privileged=_privileged(values, chosen, privileged),
         group_values=values if len(attributes) > 1 else (),
     )
-    codes = None if person is None else person_codes(person[keep])
-    return People(keep, y, group, schema, notes, codes, weights)
+    if weight is not None and weights is not None:
+        notes += (weight_note(weights, weight.name),)
+    people = People(keep, y, group, schema, notes, weight=weights)
+    return people if person is None else people.identified(person[keep], f"by {person.name}")
 
 
 def own_labels(values: pd.Series, people: People) -> tuple[object, ...]:

@@ -59,8 +59,14 @@ def with_numbers(frame: pd.DataFrame, decimal: str | None, usual: str | None) ->
             )
         if found:
             numbers = found[preferred or ""] if len(found) > 1 else next(iter(found.values()))
-            columns[name] = pd.Series(numbers, frame.index)
+            # Long IDs differ in digits that a float does not hold.
+            if not (np.abs(numbers) > 2**53).any() or _as_many(numbers, texts[name]):
+                columns[name] = pd.Series(numbers, frame.index)
     return pd.DataFrame(columns, copy=False)
+
+
+def _as_many(numbers: Array, text: pd.Series) -> bool:
+    return bool(pd.Series(numbers).nunique() == text.nunique() or not text.str.isdigit().any())
 
 
 def without_marks(frame: pd.DataFrame, marks: object) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from fairbench.studies.feature_disparity.diagnosis import (
     Measured,
     accuracies,
     label_counts,
+    people_counts,
 )
 from fairbench.studies.feature_disparity.fold_auc import delong_variance
 from fairbench.studies.feature_disparity.own_group_tasks import CANDIDATES, FOLDS, training_rows
@@ -40,7 +41,7 @@ def best_models(rows: Rows, records: Sequence[Record]) -> BestModels | None:
         return None
     sides = [[_best([runs[h, name] for name in CANDIDATES]) for h in pair] for pair in handlers]
     (privileged, privileged_matched), (unprivileged, unprivileged_matched) = sides
-    freedom = float(counts.min() - 1)
+    freedom = float(people_counts(rows).min() - 1)
     return BestModels(
         Difference.of(privileged.accuracy, unprivileged.accuracy, freedom),
         Difference.of(privileged.auc, unprivileged.auc, freedom),

@@ -11,7 +11,11 @@ from fairbench.core.data import Array, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.metrics.intervals import Estimate
-from fairbench.studies.feature_disparity.fold_auc import count_table, cross_validated_auc
+from fairbench.studies.feature_disparity.fold_auc import (
+    count_table,
+    cross_validated_auc,
+    effective_weights,
+)
 
 FOLDS = 10
 _MOST_LEVELS = 256  # for the AUC, numbers are ranked this finely and rarer categories are pooled
@@ -63,24 +67,37 @@ def label_counts(rows: Rows) -> Array:
     return np.bincount(2 * ~rows.privileged + rows.favorable, minlength=4).reshape(2, 2)
 
 
+def people_counts(rows: Rows) -> Array:
+    """As `label_counts`, with each person counted once under a label."""
+    cells = np.unique(4 * rows.people()[1] + 2 * ~rows.privileged + rows.favorable) % 4
+    return np.bincount(cells, minlength=4).reshape(2, 2)
+
+
 def obstacle(rows: Rows) -> str | None:
     """Why these rows cannot be diagnosed, if so."""
     if rows.is_images:
         return "images have no features to diagnose"
-    counts = label_counts(rows)
+    counts, unit = people_counts(rows), "rows" if rows.person is None else "people"
     if counts.min() >= FOLDS:
         return None
     side, label = np.unravel_index(counts.argmin(), counts.shape)
     return (
         f"the {('privileged', 'unprivileged')[side]} group has {counts.min()} "
-        f"{('unfavorable', 'favorable')[label]} rows, and cross-validation needs {FOLDS}"
+        f"{('unfavorable', 'favorable')[label]} {unit}, and cross-validation needs {FOLDS}"
     )
 
 
-def stratified_folds(label: Array, folds: int, seed: int | None) -> Array:
+def stratified_folds(
+    label: Array, folds: int, seed: int | None, person: Array | None = None
+) -> Array:
     """Each row's fold. With no seed they follow the order of the rows."""
     from sklearn.model_selection import StratifiedKFold
 
+    if person is not None:  # dealt out in the order of their mean label, so each fold gets both
+        person = np.unique(person, return_inverse=True)[1]
+        mean = np.bincount(person, label) / np.bincount(person)
+        order = np.lexsort((np.random.default_rng(seed or 0).random(len(mean)), mean))
+        return np.argsort(order)[person] % folds
     fold = np.empty(len(label), np.intp)
     splitter = StratifiedKFold(folds, shuffle=seed is not None, random_state=seed)
     for number, (_, test) in enumerate(splitter.split(label, label)):
@@ -96,7 +113,7 @@ def feature_powers(rows: Rows, draw: Draw, *, shuffle: bool = True) -> list[Feat
     """
     if reason := obstacle(rows):
         raise InputError(f"No diagnosis: {reason}.")
-    counts = label_counts(rows)
+    counts = people_counts(rows)
     sides = [
         _side(rows, members, counts.min(axis=0) / own, draw, shuffle)
         for members, own in zip((rows.privileged, ~rows.privileged), counts, strict=True)
@@ -115,23 +132,33 @@ def _side(
 ) -> list[Sequence[Measured]]:
     """Accuracy, balanced accuracy and AUC of each feature in one group."""
     label = rows.favorable[members].astype(np.intp)
-    fold = stratified_folds(label, FOLDS, draw.integer("diagnosis") if shuffle else None)
+    person, weight = (
+        None if each is None else each[members] for each in (rows.person, rows.case_weight)
+    )
+    fold = stratified_folds(label, FOLDS, draw.integer("diagnosis") if shuffle else None, person)
+    weight = effective_weights(label, person, weight)
+    counted = partial(count_table, fold, label)
+    lots = draw.rng("diagnosis/people").random(len(rows))[rows.people()[1][members]]
     found: list[Sequence[Measured]] = []
     for index, column in enumerate(rows.schema.columns):
         values = rows.x[:, index][members]
         if column.categorical:
             level = np.nan_to_num(values + 1).astype(np.intp)  # being missing is a category
             level = np.cumsum(np.bincount(level) > 0)[level] - 1
-            table = count_table(fold, label, level, level.max() + 1)
+            table = counted(level, level.max() + 1, weight)
             train = table.sum(axis=0) - table
             selected = (_category_odds(train) + _prior_odds(train)[:, None] > 0)[fold, level]
-            table, scorer = _pool_rare(table), _category_odds
+            level, levels = _pool_rare(level)
+            table, scorer = counted(level, levels, weight), _category_odds
         else:
-            selected = _gaussian_answers(values, label, fold)
-            table = _rank_table(values, label, fold)
+            selected = _gaussian_answers(values, label, fold, weight)
+            level, levels = _ranks(values)
+            table = counted(level, levels, weight)
             scorer = partial(_rank_odds, normal=_normal_scores(table))
-        area = cross_validated_auc(table, scorer, kept, draw.rng(f"diagnosis/{column.name}"))
-        found.append((*accuracies(count_table(fold, label, selected == label, 2)), area))
+        thinned = None if weight is None else counted(level, levels, weight * (lots < kept[label]))
+        rng = draw.rng(f"diagnosis/{column.name}")
+        area = cross_validated_auc(table, scorer, kept, rng, thinned)
+        found.append((*accuracies(counted(selected == label, 2, weight)), area))
     return found
 
 
@@ -167,10 +194,10 @@ def _gaussian_odds(values: Array, mean: Array, variance: Array) -> Array:
     return (logs[0] - logs[1]) / 2
 
 
-def _gaussian_answers(values: Array, label: Array, fold: Array) -> Array:
+def _gaussian_answers(values: Array, label: Array, fold: Array, weight: Array | None) -> Array:
     """Who is selected by the other folds' model. Being missing counts as evidence of its own."""
     known = ~np.isnan(values)
-    table = count_table(fold, label, known, 2)
+    table = count_table(fold, label, known, 2, weight)
     train = table.sum(axis=0) - table
     odds = _prior_odds(train)[fold]
     if not known.all():
@@ -179,27 +206,28 @@ def _gaussian_answers(values: Array, label: Array, fold: Array) -> Array:
         return odds > 0
     z = np.where(known, (values - values[known].mean()) / values[known].std(), 0)
     seen = train[..., 1].T
-    sums = [np.bincount(label * FOLDS + fold, w, 2 * FOLDS).reshape(2, -1) for w in (z, z * z)]
+    powers = (z, z * z) if weight is None else (weight * z, weight * z * z)
+    sums = [np.bincount(label * FOLDS + fold, w, 2 * FOLDS).reshape(2, -1) for w in powers]
     mean, square = ((each.sum(axis=1, keepdims=True) - each) / seen.clip(min=1) for each in sums)
     variance = (square - mean**2).clip(min=0) + _VARIANCE_FLOOR
     evidence = _gaussian_odds(z, mean.take(fold, axis=1), variance.take(fold, axis=1))
     return odds + np.where(known & (seen > 1).all(axis=0)[fold], evidence, 0) > 0
 
 
-def _pool_rare(table: Array) -> Array:
-    if table.shape[-1] <= _MOST_LEVELS:
-        return table
-    order = np.argsort(-table.sum(axis=(0, 1)), kind="stable")
-    frequent, rare = (table[..., part] for part in np.split(order, [_MOST_LEVELS]))
-    return np.concatenate([frequent, rare.sum(axis=-1, keepdims=True)], axis=-1)
+def _pool_rare(level: Array) -> tuple[Array, int]:
+    sizes = np.bincount(level)
+    if len(sizes) <= _MOST_LEVELS:
+        return level, len(sizes)
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    return np.minimum(rank, _MOST_LEVELS)[level], _MOST_LEVELS + 1
 
 
-def _rank_table(values: Array, label: Array, fold: Array) -> Array:
+def _ranks(values: Array) -> tuple[Array, int]:
     """Levels of about equally many rows, in rising order; the last holds the missing values."""
     known = np.sort(values[~np.isnan(values)])
     places = np.linspace(0, len(known) - 1, min(_MOST_LEVELS, len(known))).astype(np.intp)
     edges = np.unique(known[places])
-    return count_table(fold, label, np.searchsorted(edges, values), len(edges) + 1)
+    return np.searchsorted(edges, values), len(edges) + 1
 
 
 def _normal_scores(table: Array) -> Array:

@@ -13,10 +13,25 @@ from fairbench.core.data import Array
 Scorer = Callable[[Array], Array]
 
 
-def count_table(fold: Array, label: Array, level: Array, levels: int) -> Array:
+def count_table(
+    fold: Array, label: Array, level: Array, levels: int, weight: Array | None = None
+) -> Array:
     folds = int(fold.max()) + 1
     cells = (fold * 2 + label) * levels + level
-    return np.bincount(cells, minlength=folds * 2 * levels).reshape(folds, 2, levels)
+    return np.bincount(cells, weight, folds * 2 * levels).reshape(folds, 2, levels)
+
+
+def effective_weights(label: Array, person: Array | None, weight: Array | None) -> Array | None:
+    """Case weights, scaled so that no label's sum exceeds Kish's effective number of its people.
+
+    Counts made of them can stand in a variance as if they were independent rows.
+    """
+    if person is None and weight is None:
+        return None
+    person = np.arange(len(label)) if person is None else person
+    weight = np.ones(len(label)) if weight is None else weight
+    totals = [np.bincount(person[label == each], weight[label == each]) for each in set(label)]
+    return weight * min(total.sum() / (total**2).sum() for total in totals)
 
 
 def placements(table: Array) -> tuple[Array, Array]:
@@ -36,17 +51,25 @@ def delong_variance(areas: Array, squares: Array, sizes: Array) -> float:
     squares = (squares + sizes * (areas[:, None] - areas.mean()) ** 2).sum(axis=0)
     people = sizes.sum(axis=0)
     # One more misplaced row of each label, or a small perfect sample would seem certain.
-    return float(((squares + 0.25) / (people * (people - 1))).sum())
+    return float(((squares + 0.25) / (people * np.maximum(people - 1, 1))).sum())
 
 
 def cross_validated_auc(
-    table: Array, scorer: Scorer, kept: Array, rng: np.random.Generator
+    table: Array,
+    scorer: Scorer,
+    kept: Array,
+    rng: np.random.Generator,
+    thinned: Array | None = None,
 ) -> tuple[float, float]:
-    """The AUC and its variance, when each model trains on the share `kept` of each label."""
+    """The AUC and its variance, when each model trains on the share `kept` of each label.
+
+    Where counts are not rows, `thinned` holds that share of the table.
+    """
     folds = len(table)
     others = 1 - np.eye(folds, dtype=np.intp)
-    parts = others[:, :, None, None] * table  # by test fold, then by training fold
-    if (kept < 1).any():
+    # By test fold, then by training fold.
+    parts = others[:, :, None, None] * (table if thinned is None else thinned)
+    if thinned is None and (kept < 1).any():
         parts = rng.binomial(parts, kept[:, None])
     train = parts.sum(axis=1)
 

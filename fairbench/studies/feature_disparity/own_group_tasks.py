@@ -15,7 +15,7 @@ from fairbench.core.study import Study
 from fairbench.core.task import Design, Task
 from fairbench.handlers.simple import Indicator, Mean
 from fairbench.studies.feature_disparity.diagnosis import label_counts, stratified_folds
-from fairbench.studies.feature_disparity.fold_auc import count_table, placements
+from fairbench.studies.feature_disparity.fold_auc import count_table, effective_weights, placements
 
 CANDIDATES = ("logistic", "nb", "boosting")
 FOLDS = 5
@@ -39,7 +39,7 @@ class StratifiedFolds(Resplit):
         rows = replace(data.rows, y=data.rows.favorable.astype(np.intp), schema=schema)
         round_, fold = divmod(draw.repeat, FOLDS)
         seed = Draw(self.seed, round_).integer("folds")
-        held = stratified_folds(_cells(rows), FOLDS, seed) == fold
+        held = stratified_folds(_cells(rows), FOLDS, seed, rows.person) == fold
         test = rows.take(held)
         sizes = _at_most(_MOST_TEST_ROWS, label_counts(test))
         return Split(rows.take(~held), _sample(test, sizes, draw.rng("test rows")))
@@ -91,8 +91,10 @@ class Diagnosis(Study):
             own = each.take(each.privileged == (handler.side == "privileged"))
             one_fold = np.zeros_like(own.y_true)
             level = np.unique(own.score, return_inverse=True)[1]
-            area, squares = placements(count_table(one_fold, own.y_true, level, level.max() + 1)[0])
-            answers = count_table(one_fold, own.y_true, own.y_pred == own.y_true, 2)[0]
+            weight = effective_weights(own.y_true, own.person, own.case_weight)
+            table = count_table(one_fold, own.y_true, level, level.max() + 1, weight)
+            area, squares = placements(table[0])
+            answers = count_table(one_fold, own.y_true, own.y_pred == own.y_true, 2, weight)[0]
             folds.append(
                 {"answers": answers.tolist(), "auc": float(area), "squares": squares.tolist()}
             )
@@ -139,5 +141,8 @@ def _at_most(limit: int, counts: Array) -> Array:
 
 def _sample(rows: Rows, sizes: Array, rng: np.random.Generator) -> Rows:
     cells = _cells(rows)
-    picked = [rng.permutation(np.flatnonzero(cells == at))[:n] for at, n in enumerate(sizes.flat)]
+    picked = [
+        np.flatnonzero(cells == at)[rows.take(cells == at).shuffled(rng)[:size]]
+        for at, size in enumerate(sizes.flat)
+    ]
     return rows.take(np.sort(np.concatenate(picked)))

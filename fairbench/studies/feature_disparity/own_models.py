@@ -38,8 +38,11 @@ class _OwnModel:
         if budget is None:
             labels = self.labels
         else:
-            labels = select_top(self.everyones_scores, self.test.row, budget, draw)[self.members]
-        return float((labels == self.test.y[self.members]).mean())
+            weight = self.test.case_weight
+            top = select_top(self.everyones_scores, self.test.row, budget, draw, weight)
+            labels = top[self.members]
+        own = self.test.take(self.members)
+        return float(np.average(labels == own.y, weights=own.case_weight))
 
 
 def own_model_accuracy(fitted: Fitted) -> dict[str, float]:

@@ -77,6 +77,13 @@ def _rows_learned_from(fitted: Fitted) -> tuple[Rows, dict[str, Array]]:
     return rows.take(used), dict(zip(members, positions, strict=True))
 
 
+def _effective_size(each: Predictions) -> float:
+    """Kish's effective number of people."""
+    person = np.arange(len(each.row)) if each.person is None else each.person
+    totals = np.bincount(person, each.case_weight)
+    return float(totals.sum() ** 2 / (totals**2).sum())
+
+
 def errors(repeats: Sequence[Predictions]) -> Measures:
     """Test errors with their standard errors, and errors in the learning curves."""
     found = Measures()
@@ -85,11 +92,12 @@ def errors(repeats: Sequence[Predictions]) -> Measures:
     parts["unprivileged/"] = [each for each in parts[EVERYONE] if each not in schema.privileged]
     parts |= {prefix: [group] for group, prefix in enumerate(group_prefixes(schema))}
     for prefix, groups in parts.items():
-        wrong = [(each.y_pred != each.y_true)[np.isin(each.group, groups)] for each in repeats]
-        if not (wrong := [each for each in wrong if len(each)]):
+        own = [each.take(np.isin(each.group, groups)) for each in repeats]
+        if not (own := [each for each in own if len(each.row)]):
             found.undefined[f"{prefix}error"] = "the group has no test rows"
             continue
-        rates, size = np.array([each.mean() for each in wrong]), np.mean(list(map(len, wrong)))
+        rates = np.array([np.average(e.y_pred != e.y_true, weights=e.case_weight) for e in own])
+        size = np.mean([_effective_size(each) for each in own])
         # Repeats reuse people, so they earn no credit against one test set's sampling error.
         smoothed = (rates.mean() * size + 2) / (size + 4)
         between = rates.var(ddof=1) / len(rates) if len(rates) > 1 else 0
