@@ -1,8 +1,7 @@
 """`fairbench leaderboard`."""
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,42 +15,32 @@ from fairbench.leaderboard.outputs import FORMATS, Outputs
 from fairbench.leaderboard.question import ask
 from fairbench.metrics.rates import RATES
 
-if TYPE_CHECKING:
-    from fairbench.tracking.store import Store
-
 
 def _leaderboard(format: str | None, out: str, figure: str, bundle: str, **values: Any) -> None:
     outputs = Outputs.checked(format, out, figure, bundle)
     question = ask(**options.given(values))
 
+    from fairbench.engine.session import Session
     from fairbench.tracking.store import Store
 
-    launched = bool(os.environ.get("MLFLOW_RUN_ID"))
-    store = Store(write=launched)
-    board = Leaderboard(stored_records(store, question), question, outputs.format)
+    board = Leaderboard(stored_records(Store(write=False), question), question, outputs.format)
     files = board.write(outputs)
     text = files[outputs.out] if outputs.out else board.render(outputs.format)
     if not outputs.out:
         click.echo(text, nl=False)
     for path in filter(None, (outputs.out, outputs.figure, outputs.bundle)):
         click.echo(f"Wrote {os.path.abspath(path)}", err=True)
-    if launched:
+    if os.environ.get("MLFLOW_RUN_ID"):
         logged = {f"leaderboard{FORMATS[outputs.format][0]}": text}
         for path, content in files.items():
             if outputs.bundle and path.is_relative_to(outputs.bundle):
                 logged[f"bundle/{path.relative_to(outputs.bundle).as_posix()}"] = content
             elif path != outputs.out:
                 logged[path.name] = content
-        _log(store, question.options(), logged)
-
-
-def _log(store: "Store", asked: Mapping[str, str], files: Mapping[str, bytes | str]) -> None:
-    """To the run that `mlflow run` made."""
-    from fairbench.tracking.parent import ParentRun
-
-    key = digest("leaderboard", asked)
-    with ParentRun(store, "leaderboard", "leaderboard", key, asked).open() as run:
-        run.log(files=files)
+        asked = question.options()
+        key = digest("leaderboard", asked)
+        with Session() as session, session.command("leaderboard", "leaderboard", key, asked) as run:
+            run.publish(lambda _: ({}, logged))
 
 
 command = click.Command(
