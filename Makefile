@@ -28,5 +28,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.all: .venv/.core
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[imputers,vision,cluster,dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[imputers,fancyimpute,aif360,vision,cluster,dev]'
 	touch $@

@@ -121,7 +121,8 @@ def test_constraints_pin_every_dependency_to_what_is_tested():
     for requirement in map(Requirement, PROJECT["dependencies"] + extras):
         pinned = pins[canonicalize_name(requirement.name)]
         assert pinned in requirement.specifier
-        assert metadata.version(requirement.name).partition("+")[0] == pinned
+        if not requirement.marker or requirement.marker.evaluate():
+            assert metadata.version(requirement.name).partition("+")[0] == pinned
 
 
 def test_links_in_the_docs_lead_somewhere():
