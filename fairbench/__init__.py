@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fairbench import leaderboard as leaderboard
     from fairbench import theory
     from fairbench import tuning as tuning
+    from fairbench.adapters.dataset import dataset
     from fairbench.api import Results, run
     from fairbench.attacks.api import attack
     from fairbench.metrics.api import group_metrics
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "InputError", "Results", "attack", "audit", "group_metrics", "leaderboard", "run", "theory",
-    "tune", "tuning",
+    "InputError", "Results", "attack", "audit", "dataset", "group_metrics", "leaderboard", "run",
+    "theory", "tune", "tuning",
 ]  # fmt: skip
 
 # MLflow reads this when it is imported.
@@ -30,6 +31,7 @@ _HOMES = {
     "run": "api",
     "Results": "api",
     "attack": "attacks.api",
+    "dataset": "adapters.dataset",
     "group_metrics": "metrics.api",
     "tune": "tuning",
 }

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from fairbench.adapters.fingerprint import Fingerprint
-from fairbench.adapters.lookup import Found
+from fairbench.adapters.lookup import Found, import_path_of
 from fairbench.core.components import OwnCode
 from fairbench.core.specs import read_spec, write_spec
 
@@ -27,20 +27,16 @@ def name_object(
     is_class = isinstance(found.value, type)
     kind = found.value if is_class else type(found.value)
     code, whole = Fingerprint(kind).digest, Fingerprint((kind, state)).digest
-    with suppress(Exception):  # a user's constructor may raise anything
-        label = write_spec(name, changed)
-        typed_back = state_of(read_spec(label)[1])
-        if len(label) <= _LONGEST_LABEL and Fingerprint((kind, typed_back)).digest == whole:
-            if found.import_path and not is_class:
-                return label, OwnCode(name, code, found.import_path)
-            path = found.import_path or _import_path(kind)
-            return label, OwnCode(name, code, path and write_spec(path, changed))
+    name = found.title(name, kind)
+    if is_class or not found.entry_point:
+        with suppress(Exception):  # a user's constructor may raise anything
+            label = write_spec(name, changed)
+            typed_back = state_of(read_spec(label)[1])
+            if len(label) <= _LONGEST_LABEL and Fingerprint((kind, typed_back)).digest == whole:
+                if found.import_path and not is_class:
+                    return label, OwnCode(name, code, found.spec)
+                path = found.import_path or import_path_of(kind)
+                return label, OwnCode(name, code, path and write_spec(path, changed))
     if found.import_path and not is_class:
-        return found.import_path, OwnCode(found.import_path, whole, found.import_path)
-    return f"{name}({whole[:6]})", OwnCode(name, code)
-
-
-def _import_path(kind: type) -> str:
-    if kind.__module__ == "__main__" or "<locals>" in kind.__qualname__:
-        return ""
-    return f"{kind.__module__}:{kind.__qualname__}"
+        return found.spec, OwnCode(found.spec, whole, found.spec)
+    return f"{name}({whole[:6]})", OwnCode(name, code, found.spec)

@@ -5,6 +5,8 @@ import inspect
 from functools import cache, cached_property
 from typing import Any, ClassVar
 
+from fairbench.adapters.contracts import checked_methods
+from fairbench.adapters.dataset import NamedTable
 from fairbench.adapters.foreign import Foreign
 from fairbench.adapters.lookup import Found
 from fairbench.adapters.naming import name_object
@@ -15,7 +17,7 @@ from fairbench.core.parameters import is_built_in, is_default, parameters_of
 def own_component(found: Found, base: type[Component]) -> Any:
     """None unless `found` is a `base`, or a subclass of it."""
     kind = found.value if isinstance(found.value, type) else type(found.value)
-    if not issubclass(kind, base):
+    if not issubclass(kind, base) or kind is NamedTable:
         return None
     declared = parameters_of(kind)
     component = found.instance(leave=declared)
@@ -86,6 +88,7 @@ def _rebuild(own_class: Foreign, label: str, origin: OwnCode, state: dict[str, A
 def _tracked_class(own_class: Foreign, label: str, origin: OwnCode) -> type:
     kind = own_class.value
     body = {"_own_class": own_class, "label": label, "own_code": origin}
+    body |= checked_methods(kind, label)
     body |= {"name": vars(kind).get("name", kind.__name__)}
     body |= {"__doc__": kind.__doc__, "__module__": kind.__module__}
     if issubclass(kind, Dataset) and not hasattr(kind, "card"):

@@ -47,6 +47,7 @@ class OwnTorch(TorchTrained, Wrapper):
 def adapt(found: Found) -> OwnTorch:
     module, arguments = found.value, found.take_arguments(leave=parameters_of(OwnTorch))
     if not isinstance(module, type):
+        found.settings |= arguments  # to be refused: only a class takes them
         # A copy, so that training the object further does not change a run that is under way.
         module = copy.deepcopy(module).cpu()
         named = name_object(found, type(module).__name__, {}, module, dict)

@@ -13,5 +13,5 @@ ATTACKS: Registry[Attack] = Registry(
         "cw": "carlini_wagner:CarliniWagner",
         "autoattack": "autoattack:AutoAttack",
     },
-    adapter="attacks.art:adapt",
+    adapter="adapters.attack:adapt",
 )

@@ -8,11 +8,11 @@ import click
 
 from fairbench.catalog import AXES
 from fairbench.cli.options import format_option
-from fairbench.core.components import Component, Dataset
+from fairbench.core.components import Component
 from fairbench.core.errors import unknown
 from fairbench.core.options import flag
 from fairbench.core.parameters import UNSET, parameters_of
-from fairbench.core.registry import Registry
+from fairbench.core.registry import Registry, entry_points
 from fairbench.core.task import Design, Task
 from fairbench.core.wording import short
 from fairbench.reports.text import wrap
@@ -39,7 +39,7 @@ def _list(kind: str | None, name: str | None, format: str) -> None:
         _entry(each, registry.get(spec))
         for each, registry in _KINDS.items()
         if kind in (None, each)
-        for spec in ([name] if name else registry)
+        for spec in ([name] if name else [*registry, *entry_points(registry.kind)])
     ]
     if format == "json":
         click.echo(json.dumps(entries, indent=1))
@@ -67,7 +67,7 @@ def _entry(kind: str, component: Component) -> dict[str, Any]:
             for name, parameter in parameters_of(type(component)).items()
         },
     }
-    return entry | ({"card": asdict(component.card)} if isinstance(component, Dataset) else {})
+    return entry | ({"card": asdict(component.card)} if hasattr(component, "card") else {})
 
 
 def _in_full(entry: dict[str, Any]) -> list[str]:

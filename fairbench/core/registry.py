@@ -4,6 +4,7 @@ import os
 import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from importlib import metadata
 from typing import Any, Generic, TypeVar
 
 from fairbench.core.components import Component
@@ -68,19 +69,26 @@ class Registry(Generic[C]):
 
     def _users(self, spec: object, settings: dict[str, Any]) -> Choice[C]:
         # By name, since adapters are made of the components that import this module.
-        found = _function("adapters.lookup:find")(spec, settings)
+        found = _function("adapters.lookup:find")(spec, settings, self.kind, self._entries)
         component = _function("adapters.subclasses:own_component")(found, self._base)
         if component is None and self._adapter:
             component = _function(self._adapter)(found)
         if component is not None:
-            return Choice(component, found.settings, isinstance(found.value, Component))
+            is_object = isinstance(found.value, Component) or getattr(component, "is_object", False)
+            return Choice(component, found.settings, is_object)
         if not isinstance(spec, str):  # its text could hold the user's rows
             name = spec.__name__ if isinstance(spec, type) else type(spec).__name__
             raise InputError(f"{name} is no {self.kind}. Choices: {', '.join(self)}.")
         if found.import_path:
             raise InputError(f"{spec} is no {self.kind}.")
         hint = " A class of your own is written module:Name." if spec[:1].isupper() else ""
-        raise InputError(f"{unknown(self.kind, spec, self)}{hint}")
+        raise InputError(f"{unknown(self.kind, spec, [*self, *entry_points(self.kind)])}{hint}")
+
+
+def entry_points(kind: str) -> dict[str, str]:
+    """What installed packages offer under a group such as `fairbench.handlers`."""
+    plural = kind.removesuffix("y") + ("ies" if kind.endswith("y") else "s")
+    return {each.name: each.value for each in metadata.entry_points(group=f"fairbench.{plural}")}
 
 
 def _function(path: str) -> Any:

@@ -25,5 +25,5 @@ DATASETS: Registry[Dataset] = Registry(
         "rafdb": "images.rafdb:RafDb",
         "celeba": "images.celeba:CelebA",
     },
-    adapter="datasets.own:adapt",
+    adapter="adapters.dataset:adapt",
 )

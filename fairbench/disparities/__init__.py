@@ -11,4 +11,5 @@ DISPARITIES: Registry[Disparity] = Registry(
         "missing": "missing:Missing",
         "label_noise": "label_noise:LabelNoise",
     },
+    adapter="adapters.disparity:adapt",
 )

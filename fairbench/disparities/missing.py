@@ -81,7 +81,9 @@ class Missing(Disparity):
             mask = np.zeros(rows.x.shape, bool)
             mask[:, columns] = self._mask(rows, train, columns, driver, draw, part)
             hit[part] = replace(rows, x=np.where(mask, np.nan, rows.x))
-            metrics |= _achieved(mask, rows, "missing/" if part == "train" else "missing/test/")
+            metrics |= achieved_rates(
+                mask, rows, "missing/" if part == "train" else "missing/test/"
+            )
         names = [column.name for column in train.schema.columns]
         notes = split.notes
         if self.strategy == "top_feature":
@@ -152,7 +154,7 @@ class Missing(Disparity):
         return masks.moved(pattern, lots, hit, masks.most_at_risk(risk, rows.group, even))
 
 
-def _achieved(mask: Array, rows: Rows, prefix: str) -> dict[str, float]:
+def achieved_rates(mask: Array, rows: Rows, prefix: str) -> dict[str, float]:
     """The shares of rows that lost a value, and of cells that were hidden."""
     lost = mask.sum(axis=1)
     privileged = rows.privileged

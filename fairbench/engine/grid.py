@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.adapters.handler import after_a_repair
 from fairbench.catalog import AXES, declarations, parameter_named
-from fairbench.core.components import Component, Handler
+from fairbench.core.components import Component, Handler, Stage
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import MOST_TASKS, is_none, listed
 from fairbench.core.parameters import UNSET, Parameter, is_default, parameters_of
@@ -230,7 +231,11 @@ def _chain(axis: str, spec: Any) -> _Chain:
     if len(links) > _MOST_LINKS:
         raise InputError(f"A chain has {len(links):,} handlers; the limit is {_MOST_LINKS}.")
     used = [link for link in links if axis == "classifier" or not is_none(link)]
-    return tuple(map(AXES[axis].choose, used))
+    chain = [AXES[axis].choose(link) for link in used]
+    for at in range(1, len(chain)):
+        if chain[0].component.stage is Stage.REPAIR and not chain[at].settings:
+            chain[at] = replace(chain[at], component=after_a_repair(chain[at].component))
+    return tuple(chain)
 
 
 def _check_names(options: Mapping[str, Any], points: Sequence[_Point]) -> None:

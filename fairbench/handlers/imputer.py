@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +36,10 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Filler:
-    """A fitted imputer. Only what it gives for missing cells is used; NaN stands for "no idea"."""
+    """A fitted imputer. Only what it gives for missing cells is used; NaN stands for "no idea".
+
+    For multiple imputation, its arrays have the shape (tables, rows, columns).
+    """
 
     fill: Callable[[Features], Array]  # gets incomplete rows; its answer must broadcast to them
     train: Array | None = None  # all training rows, if fitting has completed them already
@@ -57,36 +60,63 @@ class Imputer(TableHandler):
         raise NotImplementedError
 
     def fit(self, train: Rows, draw: Draw) -> Handled:
-        known, notes = known_columns(train)
-        columns = tuple(train.schema.columns[index] for index in np.flatnonzero(known))
+        return repaired(train, lambda features: self.learn(features, draw), self.uses_group)
 
-        def features(rows: Rows, which: Array | slice = slice(None)) -> Features:
-            group = rows.group[which] if self.uses_group else None
-            return Features(rows.x[which].compress(known, axis=1), columns, rows.row[which], group)
 
-        @cache  # complete training rows need no fit until some other row lacks a value
-        def filler() -> Filler:
-            return self.learn(features(train), draw)
+def repaired(train: Rows, learn: Callable[[Features], Filler], uses_group: bool) -> Handled:
+    known, notes = known_columns(train)
+    columns = tuple(train.schema.columns[index] for index in np.flatnonzero(known))
 
-        def repair(rows: Rows, completed: Array | None = None) -> Rows:
-            missing = np.isnan(rows.x)
-            if not missing.any():
-                return rows
-            x = np.where(missing, 0.0, rows.x)
-            which = np.unique(np.nonzero(missing & known)[0])
-            if len(which):
-                guess = (
-                    filler().fill(features(rows, which)) if completed is None else completed[which]
-                )
-                if not np.isfinite(guess).all():
-                    guess = np.where(np.isfinite(guess), guess, typical(features(train)))
-                cells = np.ix_(which, np.flatnonzero(known))
-                x[cells] = np.where(missing[cells], guess, x[cells])
-            return replace(rows, x=x)
+    def features(rows: Rows, which: Array | slice = slice(None)) -> Features:
+        group = rows.group[which] if uses_group else None
+        return Features(rows.x[which].compress(known, axis=1), columns, rows.row[which], group)
 
-        if not (np.isnan(train.x) & known).any():
-            return Handled(repair(train), repair, notes)
-        return Handled(repair(train, filler().train), repair, notes + filler().notes)
+    @cache  # complete training rows need no fit until some other row lacks a value
+    def filler() -> Filler:
+        return learn(features(train))
+
+    @lru_cache(maxsize=1)  # each table asks for the same test rows
+    def tables(rows: Rows) -> list[Rows]:
+        missing = np.isnan(rows.x)
+        if not missing.any():
+            return [rows]
+        zeros = np.where(missing, 0.0, rows.x)
+        which = np.unique(np.nonzero(missing & known)[0])
+        if not len(which):
+            return [replace(rows, x=zeros)]
+        if rows is train and (completed := filler().train) is not None:
+            guesses = completed[..., which, :]
+        else:
+            guesses = np.asarray(filler().fill(features(rows, which)))
+        if not np.isfinite(guesses).all():
+            guesses = np.where(np.isfinite(guesses), guesses, typical(features(train)))
+        cells, found = np.ix_(which, np.flatnonzero(known)), []
+        for guess in guesses if guesses.ndim == 3 else [guesses]:
+            x = zeros.copy()
+            x[cells] = np.where(missing[cells], guess, x[cells])
+            found.append(replace(rows, x=x))
+        return found
+
+    def transform(table: int, rows: Rows) -> Rows:
+        return tables(rows)[table % len(tables(rows))]
+
+    if (np.isnan(train.x) & known).any():
+        notes += filler().notes
+    first, *others = (
+        Handled(rows, partial(transform, table), notes) for table, rows in enumerate(tables(train))
+    )
+    return replace(first, others=tuple(others))
+
+
+def imputations_param() -> Any:
+    return param(1, "Tables to impute, each with its own seed and model.", low=1, high=100)
+
+
+def imputed_several_times(fit: Callable[[Draw], Handled], draw: Draw, times: int) -> Handled:
+    seeds = [draw.seed, *(draw.integer(f"imputation {at}") for at in range(1, times))]
+    fits = [fit(replace(draw, seed=seed)) for seed in seeds]
+    first, *others = (each for handled in fits for each in (handled, *handled.others))
+    return replace(first, others=tuple(others))
 
 
 def known_columns(train: Rows) -> tuple[Array, tuple[str, ...]]:

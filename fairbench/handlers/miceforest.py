@@ -4,21 +4,31 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairbench.core.data import Array, Data
+from fairbench.core.components import Handled
+from fairbench.core.data import Array, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.estimators import missing_extra, uniform_by_row
 from fairbench.core.parameters import param
-from fairbench.handlers.imputer import Features, Filler, Imputer, encode_frequent, max_levels_param
+from fairbench.handlers.imputer import (
+    Features,
+    Filler,
+    Imputer,
+    encode_frequent,
+    imputations_param,
+    imputed_several_times,
+    max_levels_param,
+)
 
 if TYPE_CHECKING:
     from fairbench.core.task import Task
 
 _FEWEST_VALUES = 10  # mean matching picks among 5 rows, and each tree sees a sample
+_SURE = 40.0  # log odds beyond those of any probability below 1
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,10 @@ class MiceForest(Imputer):
 
     max_levels: int = max_levels_param()
     miceforest_rounds: int = param(3, "Rounds of miceforest over all columns.", low=1)
+    imputations: int = imputations_param()
+
+    def fit(self, train: Rows, draw: Draw) -> Handled:
+        return imputed_several_times(partial(super().fit, train), draw, self.imputations)
 
     def skip_reason(self, task: Task, data: Data) -> str | None:
         return super().skip_reason(task, data) or missing_extra(
@@ -95,15 +109,21 @@ class MiceForest(Imputer):
 
 @cache
 def _kernel_class() -> Any:
-    """The library's kernel, with a fault of version 6.0.5 mended.
+    """The library's kernel, with two faults of version 6.0.5 mended.
 
     It does not count the rounds that it runs on new rows, and so returns their random start.
+    And it fails on the infinite log odds of a rare category.
     """
-    from miceforest import imputation_kernel
+    from miceforest import imputation_kernel, utils
+
+    def finite_log_odds(probability: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.nan_to_num(utils.logodds(probability), posinf=_SURE, neginf=-_SURE)
 
     class LatestRound(imputation_kernel.ImputedData):
         def iteration_count(self, dataset: Any = None, variable: str | None = None) -> int:
             return self.imputation_values[variable].columns.get_level_values("iteration").max()
 
     imputation_kernel.ImputedData = LatestRound
+    imputation_kernel.logodds = finite_log_odds
     return imputation_kernel.ImputationKernel

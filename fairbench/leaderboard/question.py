@@ -149,7 +149,8 @@ def _is_part(record: Record, part: Part, spec: str) -> bool:
     (name, wanted), (label, in_label) = read_spec(spec), read_spec(part.label)
     settings = in_label | part.settings(record.params)
     # A run knows `module:Class` by the class alone.
-    is_class = _text(label) == _text(name.rpartition(":")[2]) and in_label.keys() <= wanted.keys()
+    names = (name, name.rpartition(":")[2]) if part.family else (name,)
+    is_class = _text(label) in map(_text, names) and in_label.keys() <= wanted.keys()
     return (is_class or name == part.import_path or (name == label and not in_label)) and all(
         key in settings and _text(value) in (_text(settings[key]), str(settings[key]))
         for key, value in wanted.items()

@@ -29,7 +29,7 @@ def answers(spec, train=None, **more):
     "categories",
     [
         ["x3", "x4"],
-        make_column_selector(dtype_include=object),
+        make_column_selector(dtype_include=str),
         make_column_selector(dtype_include="category"),
     ],
 )
