@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from fairbench.attacks import ATTACKS
 from fairbench.attacks.art import ArtAttack
-from fairbench.core.errors import unknown
+from fairbench.core.errors import InputError, unknown
 from fairbench.core.parameters import parameters_of
 from fairbench.networks import require_extra
 
@@ -27,12 +28,13 @@ def attack(
 ) -> Tensor:
     """Adversarial examples for `x`, with its shape, type and device.
 
-    `model` maps inputs within `bounds` to logits, and `y` holds class numbers. The model's
-    weights, statistics, gradients and mode are left as they were. Without a `seed`, random
-    starts come from torch's own generator.
+    `model` maps inputs within `bounds` to logits, or ends in a sigmoid or a softmax, and `y` holds
+    class numbers. The model's weights, statistics, gradients and mode are left as they were.
+    Without a `seed`, random starts come from torch's own generator.
 
     `options` are the attack's parameters, such as `eps` and `steps`. As in a study, each goes
     to the attacks that have it: `fgsm` has no `steps`, and `cw` is unbounded and has no `eps`.
+    They are in the units of `x`, and their defaults grow with the width of `bounds`.
     """
     require_extra("fairbench.attack", "torch")
     from fairbench.networks.attacking import attack_tensors
@@ -43,5 +45,17 @@ def attack(
     for option in options.keys() - known_options:
         raise unknown("attack option", option, sorted(known_options))
     own = parameters_of(type(chosen))
+    width = bounds[1] - bounds[0] if bounds and math.isfinite(bounds[1] - bounds[0]) else None
+    if width is not None and width <= 0:
+        raise InputError(f"bounds must be a lowest and a highest value, not {bounds}.")
+    if width:
+        powers = {"eps": 1, "cw_constant": 2, "cw_rate": int(options.get("cw_box") != "tanh")}
+        unset = [k for k in powers if k in own and getattr(chosen, k) == own[k].default]
+        chosen = replace(chosen, **{k: own[k].default * width ** powers[k] for k in unset})
     chosen = replace(chosen, **{k: own[k].parse(v) for k, v in options.items() if k in own})
+    if width and (chosen.bound or 0) > width:
+        raise InputError(
+            f"eps is {chosen.bound:g}, more than the whole width of bounds. It is in the units of "
+            f"x: {chosen.bound:g} of 255 levels is {chosen.bound * width:g}/255."
+        )
     return attack_tensors(chosen.perturb, model, x, y, bounds, seed)

@@ -29,13 +29,13 @@ class Labelled(Dataset):
 
     target: object = param(None, "The column to predict.", grid=False)
     favorable: object = param(
-        None, "The good outcome: a value, a list or a threshold such as '>50000'.", grid=False
+        None, "The good outcome: a value, a list, a threshold ('>50000') or a range.", grid=False
     )
     group: str | None = param(None, "The group column; race+sex makes an intersection.")
     privileged: object = param(
         None,
-        "The privileged group: a value, a list or a threshold such as '>25'; White+Male for an "
-        "intersection.",
+        "The privileged group: a value, a list, a threshold ('>25') or a range ('25-60'); "
+        "White+Male for an intersection.",
         grid=False,
     )
     person: object = param(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,20 +13,24 @@ from fairbench.core.components import Card, Dataset
 from fairbench.core.data import Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
-from fairbench.datasets.images.files import ARCHIVES
+from fairbench.datasets.images.files import ARCHIVES, Files
 from fairbench.datasets.tabular import Tabular
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairbench.adapters.lookup import Found
+    from fairbench.datasets.reading.table import Table
+
+_MOST_TABLES = 20
 
 
 @dataclass(frozen=True)
 class OwnTable(Tabular):
-    """Your own CSV, TSV, Parquet or Excel file, or a data frame."""
+    """Your own table: a file, an archive that holds one, or a data frame."""
 
     name = "own"
+    version = 2
     private = True
     card = Card(
         source="Your own table.",
@@ -59,11 +63,40 @@ class OwnTable(Tabular):
 
         if self.frame is not None:
             table, untouched = tidy_table(self.frame, self.decimal)
+        elif self.source.casefold().endswith(ARCHIVES):
+            table, untouched = self._from_archive()
         else:
             table, untouched = read_tables(self.source, expect=self.target, decimal=self.decimal)
         if self.missing_marks is not None:
             table = without_marks(table, self.missing_marks)
         return table, untouched
+
+    def _from_archive(self) -> Table:
+        """The one table that has the target. Without any, the largest, whose fault then shows."""
+        from fairbench.datasets.reading.table import SUFFIXES
+        from fairbench.datasets.reading.values import find_column
+
+        with Files(Path(self.source)) as files:
+            names = [name for name in files.names if name.casefold().endswith(SUFFIXES)]
+            if not 0 < len(names) <= _MOST_TABLES:
+                raise InputError(
+                    f"{self.title} holds no images and {len(names):,} tables. It needs from 1 to "
+                    f"{_MOST_TABLES}, or else give the table's own file."
+                )
+            fitting = {}
+            for name in names:
+                with suppress(InputError):
+                    table = files.table(name, self.target, self.decimal)
+                    find_column(self.target, table.tidy.columns)
+                    fitting[name] = table
+                if len(fitting) > 1:
+                    raise InputError(
+                        f"In {self.title}, {' and '.join(fitting)} both have the target. Unpack "
+                        "it, and give one table."
+                    )
+            if fitting:
+                return fitting.popitem()[1]
+            return files.table(max(names, key=files.size), self.target, self.decimal)
 
     def load(self) -> Data:
         from fairbench.datasets.reading.association import giveaway_notes
@@ -80,10 +113,10 @@ class OwnTable(Tabular):
 
 
 def adapt(found: Found) -> Dataset | None:
-    spec, pandas = found.value, sys.modules.get("pandas")
-    if pandas and isinstance(spec, pandas.DataFrame):
-        return OwnTable(source=uuid.uuid4().hex, title="dataframe", frame=spec)
-    if not isinstance(spec, str | os.PathLike) or not str(spec).strip():
+    spec = found.value
+    if not isinstance(spec, str | os.PathLike):
+        return _from_frame(spec)
+    if not str(spec).strip():
         return None
     path = Path(spec).expanduser()
     if not os.path.exists(path):
@@ -93,5 +126,22 @@ def adapt(found: Found) -> Dataset | None:
     if path.is_dir() or path.name.casefold().endswith(ARCHIVES):
         from fairbench.datasets.images import folder
 
-        return folder.adapt(spec)
+        if pictures := folder.adapt(spec):
+            return pictures
     return OwnTable(source=os.path.abspath(path), title=path.name)
+
+
+def _from_frame(spec: object) -> OwnTable | None:
+    """A data frame of any library, alone or as {name: frame}."""
+    from fairbench.datasets.reading.frames import as_pandas
+
+    title = "dataframe"
+    if isinstance(spec, dict):
+        if len(spec) != 1:
+            raise InputError('Name each data frame in a dict of its own: [{"a": df}, {"b": df2}].')
+        ((title, spec),) = spec.items()
+        if not isinstance(title, str) or title.strip().casefold() in ("", "none"):
+            raise InputError("A data frame's name must be text, as in {'loans': df}.")
+    if (frame := as_pandas(spec)) is None:
+        return None
+    return OwnTable(source=uuid.uuid4().hex, title=title.strip(), frame=frame)

@@ -72,6 +72,8 @@ class Tabular(Labelled):
         names = [name for name in names if name not in ignored]
         categorical = find_columns(self.categorical, frame.columns, "categorical column")
         learned = [name for name in names if name != identifier or self.features is not None]
+        if self.private and not self.as_thesis:  # or the order of columns would steer each draw
+            learned.sort(key=str.casefold)
         found = code_features(
             frame.loc[people.keep, learned],
             {*categorical, *(() if self.as_thesis else self.codes)},

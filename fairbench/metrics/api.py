@@ -9,7 +9,9 @@ import pandas as pd
 from fairbench.core.errors import InputError
 from fairbench.core.options import is_none
 from fairbench.core.results import Measures, Predictions
+from fairbench.datasets.reading.frames import as_pandas
 from fairbench.datasets.reading.labels import class_codes, label_people
+from fairbench.metrics.agreement import check_coding, check_direction, check_order
 from fairbench.metrics.individual import Neighborhoods
 from fairbench.metrics.measure import measure
 
@@ -49,10 +51,11 @@ def group_metrics(
     named = {"person": None if is_none(person) else person, "weight": weight}
     cases = {name: _column(values, name) for name, values in named.items() if values is not None}
     truth = _column(y_true, "y_true")
-    attributes = pd.DataFrame(groups).reset_index(drop=True)
+    attributes = _frame(groups).reset_index(drop=True)
     for name, values in (given | cases | {"groups": attributes}).items():
         if values is not None and len(values) != len(truth):
             raise InputError(f"y_true has {len(truth)} rows, but {name} has {len(values)}.")
+    check_order({"y_true": y_true} | given | named)
     answers = _column(y_pred, "y_pred")
     if pd.api.types.is_float_dtype(answers) and (answers[~answers.isin(truth)] % 1 > 0).any():
         raise InputError("y_pred must hold labels, not fractions; pass probabilities as score.")
@@ -61,6 +64,7 @@ def group_metrics(
         truth, attributes, favorable, privileged,
         require_both_classes=False, predictions=answers, **cases,
     )  # fmt: skip
+    check_coding(truth, answers, people.schema)
     keep = np.asarray(people.keep)
     if features is not None and person is None:
         people = people.with_copies_joined(np.asarray(features, float)[keep])
@@ -81,6 +85,7 @@ def group_metrics(
         if probabilities.ndim != 1 or not ((probabilities >= 0) & (probabilities <= 1)).all():
             raise InputError("score must hold one probability, from 0 to 1, for each row.")
         predictions = replace(predictions, score=probabilities[keep])
+        check_direction(predictions)
     found = measure([predictions], private=True)
     found.notes[:0] = people.notes
     if features is not None:
@@ -90,10 +95,14 @@ def group_metrics(
     return GroupMetrics(found)
 
 
+def _frame(values: Any) -> pd.DataFrame:
+    return pd.DataFrame(values) if (frame := as_pandas(values)) is None else frame
+
+
 def _column(values: Any, name: str) -> pd.Series:
     if not pd.api.types.is_list_like(values):
         raise InputError(f"{name} must hold a value for each row.")
-    frame = pd.DataFrame(values)
+    frame = _frame(values)
     if frame.shape[1] != 1:
         raise InputError(f"{name} must be one column, not {frame.shape[1]}.")
     return frame.iloc[:, 0].reset_index(drop=True).rename(name)

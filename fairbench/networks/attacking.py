@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import bdtr
 from torch import Tensor, nn
 
 from fairbench.core.components import Answers, Model
@@ -23,11 +24,13 @@ from fairbench.networks.devices import (
     setting,
     true_float32,
 )
+from fairbench.networks.logits import giving_logits
 from fairbench.networks.models import answers_from, as_torch, batch_rows
 from fairbench.networks.victim import Bounds, Victim
 
 Perturb = Callable[[Victim, Tensor, Tensor], Tensor]
 _SAMPLE = 2  # rows on which a network is tried first
+_ROWS_CHECKED = 256
 
 
 def attack_rows(
@@ -90,13 +93,21 @@ def attack_tensors(
         nullcontext() if seed is None else seeded(seed, like.device),
     ):
         sample = x[:_SAMPLE].to(like, copy=True)
-        victim = Victim(network, sample, bounds)
+        try:
+            victim = Victim(giving_logits(network, sample), sample, bounds)
+        except RuntimeError as error:
+            reason = str(error).strip().splitlines()[0]
+            raise InputError(
+                f"The model cannot take x of shape {tuple(x.shape)}: {reason}"
+            ) from error
         victim.try_mixed_precision(sample)
         if y.min() < 0 or y.max() >= victim.classes:
             raise InputError(
                 f"y must hold class numbers from 0 to {victim.classes - 1}, "
                 f"not from {int(y.min())} to {int(y.max())}."
             )
+        first = x[: min(size, _ROWS_CHECKED)].to(like, copy=True)
+        _check_classes(victim.exact(first).argmax(1).cpu(), y.reshape(-1)[: len(first)].cpu())
         found = [
             perturb(victim, part.to(like, copy=True), labels.to(like.device, torch.long, copy=True))
             for part, labels in zip(x.split(size), y.reshape(-1).split(size), strict=True)
@@ -112,6 +123,16 @@ def _spare_buffers(network: nn.Module) -> Iterator[None]:
             for name, buffer in list(layer.named_buffers(recurse=False)):
                 stack.enter_context(setting(layer, name, buffer.clone()))
         yield
+
+
+def _check_classes(answers: Tensor, y: Tensor) -> None:
+    """Rows that are wrong already are left alone, so labels in another coding would void it all."""
+    right, chance = int((answers == y).sum()), float((answers[:, None] == y).double().mean())
+    if bdtr(right, len(y), chance) < 1e-6:
+        raise InputError(
+            f"The model gives y for {right} of the first {len(y)} rows, far fewer than by chance. "
+            "y must hold the true classes, numbered as the model's outputs are."
+        )
 
 
 def _check(x: Tensor, y: Tensor, bounds: Bounds) -> None:
@@ -130,4 +151,8 @@ def _check(x: Tensor, y: Tensor, bounds: Bounds) -> None:
         raise InputError(
             f"x must lie within [{bounds[0]:g}, {bounds[1]:g}], but spans [{x.min():.3g}, "
             f"{x.max():.3g}]. Normalize inside the model, or give other bounds, or None."
+        )
+    if bounds and len(x) and bounds[1] >= 255 and x.min() >= 0 and 0 < x.max() <= 1:
+        raise InputError(
+            f"bounds reach {bounds[1]:g}, but x lies within [0, 1]. Give both on the model's scale."
         )

@@ -41,7 +41,7 @@ class FairFace(Pictures):
 
         parts = []
         for name in _LABEL_FILES:
-            table = files.table(files.find(name), "file")
+            table = files.table(files.find(name), "file").tidy
             parts.append(require_columns(table, ["file", "age", "gender", "race"], Path(name)))
         labels = pd.concat(parts, ignore_index=True)
         paths = files.by_last_parts(2)

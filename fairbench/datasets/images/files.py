@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Self
 from fairbench.core.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from fairbench.datasets.reading.table import Table
 
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
@@ -132,13 +132,20 @@ class Files:
         text = self.read(name).decode("utf-8-sig", "replace")
         return [words for line in text.splitlines() if (words := line.split())]
 
-    def table(self, name: str, expect: object) -> pd.DataFrame:
-        from fairbench.datasets.reading.table import read_table
+    def size(self, name: str) -> int:
+        return self._entries[name].size
 
+    def table(self, name: str, expect: object, decimal: str | None = None) -> Table:
+        from fairbench.datasets.reading.statistical import CATALOG
+        from fairbench.datasets.reading.table import read_tables
+
+        path = PurePosixPath(name)
+        catalogs = (path.with_suffix(CATALOG), path.with_name(f"formats{CATALOG}"))
         with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, PurePosixPath(name).name)
-            copy.write_bytes(self.read(name))
-            return read_table(copy, expect=expect)
+            for each in (path, *catalogs):
+                if str(each) in self._entries:
+                    Path(folder, each.name).write_bytes(self.read(str(each)))
+            return read_tables(Path(folder, path.name), expect=expect, decimal=decimal)
 
     def stamps(self, names: Iterable[str]) -> list[object]:
         return [(name, self._entries[name].size, self._entries[name].stamp) for name in names]

@@ -48,7 +48,7 @@ class ImageFolder(Pictures):
         from fairbench.datasets.reading.values import match_key
 
         table = self._table_name(files)
-        labels = files.table(table, self.target)
+        labels = files.table(table, self.target).tidy
         known = _spellings(files.images, posixpath.dirname(table))
         matches = {
             column: [known.get(_key(value)) for value in values]
@@ -89,9 +89,9 @@ def _tables(files: Files) -> list[str]:
 
 def _key(name: object) -> str:
     """Equal for 007 and 7, since the table's reader takes a column of digits for numbers."""
-    from fairbench.datasets.reading.values import match_key, tidy
+    from fairbench.datasets.reading.values import exact_key, tidy
 
-    return match_key(tidy(name).replace("\\", "/").removeprefix("./"))
+    return exact_key(tidy(name).replace("\\", "/").removeprefix("./"))
 
 
 def _spellings(images: list[str], table_folder: str) -> dict[str, str]:
@@ -110,12 +110,15 @@ def _spellings(images: list[str], table_folder: str) -> dict[str, str]:
     return known | {key: name for key, name in beside if counts[key] == 1}
 
 
-def adapt(spec: str | os.PathLike[str]) -> Pictures:
+def adapt(spec: str | os.PathLike[str]) -> Pictures | None:
+    """None for an archive without images."""
     source = os.path.abspath(Path(spec).expanduser())
     with Files(Path(source)) as files:
         for official in (FairFace, RafDb, CelebA):
             if official.recognizes(files):
                 return official(source=source)
+        if not files.images and files.path.is_file():
+            return None
         if not files.images:
             raise InputError(f"{source} holds no images. For a table, give the file itself.")
         if _tables(files):

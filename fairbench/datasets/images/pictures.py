@@ -111,13 +111,13 @@ class Pictures(Labelled):
         if self.max_images is not None and self.max_images < len(row):
             notes.append(f"A fixed sample of {self.max_images:,} of {len(row):,} images is used.")
             row = np.sort(np.random.default_rng(0).permutation(row)[: self.max_images])
-        pixels, hashes = decoded(
+        pixels, hashes, about_depth = decoded(
             files, [str(listing.names[i]) for i in row.tolist()], self.image_size
         )
         slot = np.flatnonzero(hashes)
         if not len(slot):
             raise InputError(f"None of the images in {files.path} can be decoded.")
-        notes += left_out(len(row) - len(slot), "unreadable")
+        notes += left_out(len(row) - len(slot), "unreadable") + about_depth
 
         people = self.people(labels.iloc[row[slot]])
         slot = slot[people.keep]

@@ -12,21 +12,20 @@ from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.errors import InputError, unknown
 from fairbench.datasets.reading.cases import case_weights, person_codes, person_note, weight_note
 from fairbench.datasets.reading.persons import copied_rows
+from fairbench.datasets.reading.thresholds import Threshold
 from fairbench.datasets.reading.values import (
     NUMBER,
     Categories,
     categorize,
     listed,
     match_key,
+    near_twins,
     tidy,
 )
 
 MOST_GROUPS = 100
 MOST_CLASSES = 100
 OVERRULE = " If that is wrong, set person to the right column, or to none."
-
-_COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,41 +61,13 @@ class People:
         return Rows(x, self.y, self.group, row, self.schema, self.weight, self.person, self.weight)
 
 
-@dataclass(frozen=True)
-class _Threshold:
-    sign: str
-    bound: float
-
-    @staticmethod
-    def parse(spec: object) -> "_Threshold | None":
-        text = tidy(spec).replace("≥", ">=").replace("≤", "<=")
-        found = re.fullmatch(rf"([<>]=?) ?({NUMBER})", text)
-        return _Threshold(found[1], float(found[2])) if found else None
-
-    def cut(self, values: pd.Series) -> Categories:
-        """Two categories; the second meets the threshold."""
-        if pd.api.types.is_numeric_dtype(values):
-            numbers = values.to_numpy(float, na_value=np.nan)
-        else:
-            found = categorize(values)
-            for name in found.names:
-                if not re.fullmatch(NUMBER, name):
-                    raise InputError(
-                        f"A threshold needs numbers, but {values.name!r} holds {name!r}."
-                    )
-            numbers = np.array([*map(float, found.names), np.nan])[found.codes]
-        codes = np.where(np.isnan(numbers), -1, _COMPARISONS[self.sign](numbers, self.bound))
-        bound = tidy(self.bound)
-        return Categories(codes, (_OPPOSITES[self.sign] + bound, self.sign + bound))
-
-
 class _Attribute:
     """A label or group column, and the values that the user picked from it."""
 
     def __init__(self, values: pd.Series, role: str) -> None:
         self.values = values
         self.role = role
-        self.threshold: _Threshold | None = None
+        self.threshold: Threshold | None = None
         self._found: Categories | None = None
 
     @property
@@ -106,34 +77,43 @@ class _Attribute:
         return self._found
 
     def name_of(self, spec: object) -> str | None:
-        if _Threshold.parse(spec) and pd.api.types.is_numeric_dtype(self.values):
+        if Threshold.parse(spec) and pd.api.types.is_numeric_dtype(self.values):
             return None
         key = match_key(spec)
         return next((name for name in self.found.names if match_key(name) == key), None)
 
     def knows(self, spec: object) -> bool:
-        return bool(_Threshold.parse(spec)) or self.name_of(spec) is not None
+        return bool(Threshold.parse(spec)) or self.name_of(spec) is not None
 
     def pick(self, spec: object) -> set[str]:
         """The names that `spec` means. A value wins over a threshold or list that it looks like."""
-        items = [spec] if isinstance(spec, str) and self.knows(spec) else listed(spec)
+        items = listed(spec)
+        if run := Threshold.of_run(items, self.values):
+            items = [run.names[1]]
+        elif isinstance(spec, str) and self.name_of(spec) is not None:
+            items = [spec]
+        elif len(items) == 2 and not all(map(self.name_of, items)):
+            both_ends = ",".join(map(tidy, items))
+            items = [both_ends] if Threshold.parse(both_ends) else items
         if spec is None or not items:
             choices = ", ".join(self.found.names[:10]) + (" …" if self.found.names[10:] else "")
             raise InputError(
                 f"Say which value of {self.values.name!r} is {self.role}: {self.role} takes a "
-                f"value, a list or a threshold such as '>25'. Choices: {choices}."
+                f"value, a list, a threshold ('>25') or a range ('25-60'). Choices: {choices}."
             )
         return {self._pick_one(item, alone=len(items) == 1) for item in items}
 
     def _pick_one(self, spec: object, alone: bool) -> str:
         if (name := self.name_of(spec)) is not None:
             return name
-        threshold = _Threshold.parse(spec)
+        threshold = Threshold.parse(spec)
         if threshold is None:
             kind = f"{self.role} value (in {self.values.name!r})"
             raise unknown(kind, tidy(spec), self.found.names)
         if not alone or self.threshold not in (None, threshold):
-            raise InputError(f"{self.role} takes one threshold for {self.values.name!r}, alone.")
+            raise InputError(
+                f"{self.role} takes one threshold or range for {self.values.name!r}, alone."
+            )
         self.threshold, self._found = threshold, threshold.cut(self.values)
         return self._found.names[1]
 
@@ -151,8 +131,8 @@ def label_people(
 ) -> People:
     """Code labels and groups. Several group columns make an intersection.
 
-    `favorable` and `privileged` are each a value, a list or a threshold. A class that occurs only
-    in `predictions` is a class too.
+    `favorable` and `privileged` are each a value, a list, a threshold or a range. A class that
+    occurs only in `predictions` is a class too.
     """
     if not len(target):
         raise InputError("There are no rows.")
@@ -196,6 +176,13 @@ def label_people(
         privileged=_privileged(values, chosen, privileged),
         group_values=values if len(attributes) > 1 else (),
     )
+    for attribute in (label, *attributes):
+        if len(attribute.found.names) <= MOST_GROUPS and not attribute.threshold:
+            notes += tuple(
+                f"In {attribute.values.name}, {a!r} and {b!r} are taken as different values. If "
+                "they are one, spell them alike."
+                for a, b in near_twins(attribute.found)[:3]
+            )
     if weight is not None and weights is not None:
         notes += (weight_note(weights, weight.name),)
     people = People(keep, y, group, schema, notes, weight=weights)
@@ -207,13 +194,21 @@ def own_labels(values: pd.Series, people: People) -> tuple[object, ...]:
     kept = values[people.keep]
     found = [kept[people.y == y].value_counts().index for y in range(len(people.schema.classes))]
     labels = tuple(each[:1].tolist()[0] for each in found)
-    last = people.schema.classes[-1]
-    return (0, 1) if _Threshold.parse(last) and match_key(labels[-1]) != match_key(last) else labels
+    is_cut = threshold_of(people.schema) and match_key(labels[1]) != match_key(
+        people.schema.classes[1]
+    )
+    return (0, 1) if is_cut else labels
+
+
+def threshold_of(schema: Schema) -> Threshold | None:
+    """The one that its classes are named after."""
+    threshold = Threshold.parse(schema.classes[-1])
+    return threshold if threshold and threshold.names == schema.classes else None
 
 
 def class_codes(values: pd.Series, schema: Schema) -> Array:
     """Positions in `schema.classes` for other answers, such as predictions; -1 where missing."""
-    threshold = _Threshold.parse(schema.classes[-1])
+    threshold = threshold_of(schema)
     found = categorize(values)
     if threshold and all(re.fullmatch(NUMBER, name) for name in found.names):
         return threshold.cut(values).codes

@@ -31,6 +31,7 @@ def read_numbers(text: pd.Series, mark: str) -> Array:
     shape = rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     bare = text.str.replace(_UNITS, "", regex=True).str.replace("−", "-")
     bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    bare = bare.str.replace(r"^(.*\d) ?-$", r"-\1", regex=True)
     digits = bare.where(bare.str.fullmatch(shape)).str.replace(grouping, "", regex=True)
     plain = digits.str.replace(",", ".").where(digits.str.count(",") < 2)
     # Scaling the text, and not the number, keeps 7% equal to 0.07 to the last bit.

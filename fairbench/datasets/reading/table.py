@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV, TSV, Parquet and Excel, as people save them."""
+"""The one reader of tables: text, Parquet, workbooks, and Stata, SPSS and SAS files."""
 
 import contextlib
 import csv
@@ -20,11 +20,13 @@ from pandas._libs.parsers import STR_NA_VALUES
 from fairbench.core.errors import InputError
 from fairbench.datasets.reading.limits import MOST_CELLS, MOST_ROWS, check_bytes, check_size
 from fairbench.datasets.reading.numbers import with_numbers
+from fairbench.datasets.reading.statistical import READERS, read_statistical
 from fairbench.datasets.reading.values import tidy
 from fairbench.datasets.reading.workbook import TOP_ROWS, read_sheet
 
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".csv.gz", ".tsv.gz", *_EXCEL, *_PARQUET, *READERS)
 _DELIMITERS = [",", ";", "\t", "|"]
 
 
@@ -54,6 +56,8 @@ def read_tables(
         check_bytes(path.stat().st_size)
         if suffix in _PARQUET:
             return tidy_table(_read_parquet(path), decimal)
+        if suffix in READERS:
+            return tidy_table(read_statistical(path), decimal)
         if suffix in _EXCEL:
             return _from_cells(_read_excel(path, expect), decimal, ".")
         cells, delimiter = _read_text(path, expect)
@@ -156,7 +160,7 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
         raw = stream.read(size)
     encoding = chardet.detect(raw, max_bytes=max(len(raw), 1))["encoding"]
     if encoding is None:
-        raise InputError("This is not a CSV, TSV, Parquet or Excel file.")
+        raise InputError("This is not a CSV, TSV, Parquet, Excel, Stata, SPSS or SAS file.")
 
     def lines() -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(raw), encoding)

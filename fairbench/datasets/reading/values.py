@@ -5,7 +5,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
+from difflib import SequenceMatcher
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -15,11 +17,37 @@ from fairbench.core.errors import InputError, unknown
 
 # "None" and "unknown" are not here: both are common answers in their own right.
 _MISSING = frozenset(
-    {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n"}
+    {
+        "",
+        "?",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "na",
+        "n/a",
+        "n.a.",
+        "n.a",
+        "nan",
+        "nat",
+        "null",
+        "<na>",
+        "\\n",
+    }
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#null!", "#name?"}
 )
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 _TRUTH = {"true": "1", "false": "0"}
+_SYNONYMS = {"yes": "1", "no": "0"}
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_PLAIN_SIGNS = str.maketrans(
+    dict.fromkeys("‐–—−", "-") | dict.fromkeys("‘’", "'") | dict.fromkeys("“”", '"')
+    | {"≥": ">=", "≤": "<="}
+)  # fmt: skip
+_QUOTED = re.compile(r"""(["'])(.+)\1""")
+# A final dot, what joins two words, and spaces beside a sign.
+_NEEDLESS = re.compile(r"(?<=[^.])\.$|(?<=[^\W\d_])[ _-]+(?=[^\W\d_])| (?=[^\w.])|(?<=[^\w.]) ")
 
 
 def missing_keys(has_plus: bool) -> frozenset[str]:
@@ -34,12 +62,22 @@ def tidy(value: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(value)).split())
 
 
-def match_key(value: object) -> str:
-    """Equal for two spellings of one value, such as 'Yes' and ' yes', or 1, 1.0 and '1'."""
+def exact_key(value: object) -> str:
+    """Equal for 'Yes' and ' yes', and for 1, 1.0, '1' and True."""
     text = tidy(value).casefold()
     if re.fullmatch(NUMBER, text):
-        return format(Decimal(text).normalize() + 0, "f")
+        return format(Decimal(text).normalize(Context(prec=len(text))), "zf")
     return _TRUTH.get(text, text)
+
+
+def match_key(value: object) -> str:
+    """Equal for two spellings of one value: also for 'Non-white', 'non white.' and '"nonwhite"'."""
+    text = tidy(value)
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_PLAIN_SIGNS)
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[2]
+    return exact_key(_NEEDLESS.sub("", text))
 
 
 def find_column(name: object, columns: Iterable[object], kind: str = "column") -> str:
@@ -95,11 +133,30 @@ def categorize(values: pd.Series) -> Categories:
     for key, value, count in zip(keys, distinct, counts, strict=True):
         if key not in missing:
             spellings.setdefault(key, Counter())[tidy(value)] += count
-    ordered = sorted(spellings, key=_numbers_first)
+    names = {key: max(sorted(each), key=each.__getitem__) for key, each in spellings.items()}
+    ordered = sorted(names, key=lambda key: _numbers_first(exact_key(names[key])))
     position = {key: index for index, key in enumerate(ordered)}
     recode = np.array([position.get(key, -1) for key in keys] + [-1])
-    names = (max(sorted(spellings[key]), key=spellings[key].__getitem__) for key in ordered)
-    return Categories(recode[codes], tuple(names))
+    return Categories(recode[codes], tuple(names[key] for key in ordered))
+
+
+def near_twins(found: Categories) -> list[tuple[str, str]]:
+    """Names that may be one value, but not so surely as to merge them. The commoner comes first."""
+    sizes = np.bincount(found.codes[found.codes >= 0], minlength=len(found.names))
+    order = np.argsort(-sizes, kind="stable")
+    keys = [unicodedata.normalize("NFKD", match_key(name)) for name in found.names]
+    keys = ["".join(c for c in key if not unicodedata.combining(c)) for key in keys]
+
+    def alike(a: int, b: int) -> bool:
+        short, long = sorted((keys[a], keys[b]), key=len)
+        if short == long or _SYNONYMS.get(long) == short:
+            return True
+        if short.isalpha() and long.startswith(short) and len(short) <= 3 < len(long) + 2:
+            return True
+        is_slip = sizes[b] <= sizes[a] / 10 and re.sub(r"\D", "", short) == re.sub(r"\D", "", long)
+        return is_slip and len(long) > 2 and SequenceMatcher(None, short, long).ratio() >= 0.75
+
+    return [(found.names[a], found.names[b]) for a, b in combinations(order, 2) if alike(a, b)]
 
 
 def _numbers_first(key: str) -> tuple[float, str]:
