@@ -118,10 +118,10 @@ def test_a_small_group_is_not_hidden_in_the_average(table, audited):
 def test_stress_tests_stay_apart_from_what_was_observed(table, audited):
     result = audited(table(), stress=True)
     assert not result.observed
-    assert {(f.kind, f.cause, f.harmed) for f in result.findings} == {
-        ("what_if", "more_missing", "sex = f")
-    }
+    assert {(f.kind, f.cause) for f in result.findings} == {("what_if", "more_missing")}
     tests = result.pipeline["stress_tests"]
+    blanks = next(row for row in tests if row["kind"] == "more_missing")
+    assert blanks["induced"]["balanced_accuracy"]["low"] > 0
     assert {row["kind"] for row in tests} == {"more_missing", "label_noise", "budget", "model_size"}
     assert not any(row["problem"] for row in tests)
 

@@ -97,8 +97,9 @@ def test_a_users_model_gets_a_file_as_pandas_reads_it(tmp_path):
     assert data.labels == ("good", "bad")
 
 
-def test_a_minus_after_the_number():
+def test_a_minus_after_the_number_and_full_width_digits():
     debt = [f"{-value}-" if value < 0 else str(value) for value in TABLE.debt]
+    debt[0] = debt[0].translate(str.maketrans("0123456789.-", "０１２３４５６７８９．－"))
     np.testing.assert_array_equal(load(TABLE.assign(debt=debt)).rows.x, EXPECTED.rows.x)
 
 

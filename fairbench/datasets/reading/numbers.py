@@ -10,6 +10,8 @@ from fairbench.datasets.reading.values import listed, match_key, missing_keys
 MARKS = {"point": ".", "comma": ","}
 _SPACES = " \u00a0\u202f\u2009"
 _UNITS = rf"[{_SPACES}]*(?:[$€£¥₹%]|\b(?:USD|EUR|GBP|CHF)\b)[{_SPACES}]*"
+# Full-width signs, as Chinese and Japanese keyboards type them.
+_WIDE_TO_PLAIN = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SAMPLE = 200
 
 
@@ -29,6 +31,8 @@ def read_numbers(text: pd.Series, mark: str) -> Array:
     grouping = f"[{'.' if mark == ',' else ','}'’{_SPACES}]"
     whole = rf"(?:[1-9]\d{{0,2}}(?:{grouping}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|\d+)"
     shape = rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    if not text.str.isascii().all():
+        text = text.str.translate(_WIDE_TO_PLAIN)
     bare = text.str.replace(_UNITS, "", regex=True).str.replace("−", "-")
     bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     bare = bare.str.replace(r"^(.*\d) ?-$", r"-\1", regex=True)
