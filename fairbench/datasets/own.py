@@ -115,7 +115,11 @@ class OwnTable(Tabular):
 def adapt(found: Found) -> Dataset | None:
     spec = found.value
     if not isinstance(spec, str | os.PathLike):
-        return _from_frame(spec)
+        from fairbench.datasets.reading.frames import as_pandas
+
+        if (frame := as_pandas(spec)) is None:
+            return None
+        return OwnTable(source=uuid.uuid4().hex, title="dataframe", frame=frame)
     if not str(spec).strip():
         return None
     path = Path(spec).expanduser()
@@ -129,19 +133,3 @@ def adapt(found: Found) -> Dataset | None:
         if pictures := folder.adapt(spec):
             return pictures
     return OwnTable(source=os.path.abspath(path), title=path.name)
-
-
-def _from_frame(spec: object) -> OwnTable | None:
-    """A data frame of any library, alone or as {name: frame}."""
-    from fairbench.datasets.reading.frames import as_pandas
-
-    title = "dataframe"
-    if isinstance(spec, dict):
-        if len(spec) != 1:
-            raise InputError('Name each data frame in a dict of its own: [{"a": df}, {"b": df2}].')
-        ((title, spec),) = spec.items()
-        if not isinstance(title, str) or title.strip().casefold() in ("", "none"):
-            raise InputError("A data frame's name must be text, as in {'loans': df}.")
-    if (frame := as_pandas(spec)) is None:
-        return None
-    return OwnTable(source=uuid.uuid4().hex, title=title.strip(), frame=frame)

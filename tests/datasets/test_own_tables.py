@@ -56,7 +56,7 @@ def test_features_are_chosen_and_typed(frame):
         "region": ("1", "2", "3", "4")
     }
     with_group = own(frame, features=["sex", "income"]).load()
-    assert list(columns(with_group)) == ["sex", "income"]
+    assert list(columns(with_group)) == ["income", "sex"]
     assert with_group.notes == ("The group column sex is a feature.",)
     pd.testing.assert_frame_equal(frame, before)
 
@@ -76,13 +76,13 @@ def test_unusable_columns_are_named_and_no_value_is(frame):
         )
     ).load()
     notes = " ".join(data.notes)
-    assert "identifiers: customerId, line, email." in notes
+    assert "identifiers: customerId, email, line." in notes
     assert "free text: remark." in notes
     assert "empty or constant: blank." in notes
     assert "debt: 1 cell" in notes
     assert data.notes[-1].startswith("payout gives away the target")
     assert "secret" not in notes
-    assert list(columns(data)) == ["income", "region", "job", "paid", "debt", "payout"]
+    assert list(columns(data)) == ["debt", "income", "job", "paid", "payout", "region"]
 
 
 @pytest.mark.parametrize("form", [None, "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y"])
@@ -90,7 +90,7 @@ def test_dates_become_days(frame, form):
     days = 19_000 + np.arange(N) // 2
     dates = pd.to_datetime(days, unit="D")
     data = own(frame.assign(opened=dates.strftime(form) if form else dates)).load()
-    assert (data.rows.x[:, -1] == days).all()
+    assert (data.rows.x[:, list(columns(data)).index("opened")] == days).all()
 
 
 def test_dates_with_two_readings_are_not_guessed(frame):

@@ -170,7 +170,10 @@ def test_values_that_differ_in_a_sign_or_a_digit_stay_apart():
 
 
 def test_named_data_frames_are_compared(store):
-    frames = [{"north": applicants(1)}, {"south": pl.from_pandas(applicants(2))}]
+    frames = [
+        fairbench.dataset(applicants(1), "north"),
+        fairbench.dataset(pl.from_pandas(applicants(2)), "south"),
+    ]
     options = {"handler": "mean,mode", "classifier": "logistic", "repeats": 3, **ROLES, **QUIET}
     fairbench.run("missing_values", dataset=frames, **options | {"track": True})
     (across,) = leaderboard().summaries
