@@ -1,156 +1,191 @@
-"""Do the 95% intervals hold the truth 95% of the time?
+"""Do the 95% intervals hold the truth 95% of the time, and how wide are they?
 
-    python benchmarks/calibration.py --data-sets 400
+    FAIRBENCH_DATA=data python benchmarks/calibration.py [--samples 200] [--only heart,panel]
 
-Each simulated data set is a random sample of one population, and goes through the real pipeline
-with naive Bayes. With `shift=0` the groups are alike, so every true gap is 0. Otherwise the true
-value is the mean over many fresh training sets, each scored on fresh rows.
+A real table stands for a population. Samples of its people, drawn with replacement, go through
+`fairbench.run`. Estimates are unbiased, so the truth is their mean over the samples, and the true
+width is 3.92 of their standard deviations.
 """
 
 import argparse
-import json
-from collections import defaultdict
-from dataclasses import dataclass, replace
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
 
 import numpy as np
-from joblib import Parallel, delayed
+import pandas as pd
 
+import fairbench
 from fairbench.core.components import Dataset
-from fairbench.core.data import Data
-from fairbench.core.draws import Draw
+from fairbench.core.data import Column, Data, Rows
+from fairbench.datasets.raw import raw_folder
 from fairbench.datasets.synthetic import SyntheticCorrelated
-from fairbench.engine.backends import work
 from fairbench.engine.grid import expand
-from fairbench.metrics.rates import Tally
-from fairbench.studies.custom import Custom
 
 RATES = ("accuracy", "selection_rate", "fpr")
-HANDLERS = ("mean", "drop")
-REPEATS = (10, 50)
-POPULATION = 2_000_000
-FRESH_TEST_ROWS = 10_000
+ADULT = "age,education_num,hours_per_week,capital_gain,relationship"
+
+
+def rows_of(dataset, **options):
+    rows = expand("custom", {"dataset": dataset, **options})[0].dataset.load().rows
+    return rows.take(~np.isnan(rows.x).any(axis=1))
+
+
+@cache
+def heart():
+    return rows_of("heart")
+
+
+@cache
+def adult():
+    return rows_of("adult", features=ADULT)
+
+
+@cache
+def minority():
+    """Adult, with only so many of the unprivileged that they are 6%."""
+    rows = adult()
+    kept = 0.06 / 0.94 * rows.privileged.sum() / (~rows.privileged).sum()
+    return rows.take(rows.privileged | (np.random.default_rng(0).random(len(rows)) < kept))
+
+
+def with_proxy(rows):
+    """Groups by coin toss, and a useless column that matches the group nine times in ten."""
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=len(rows))
+    x = np.column_stack([rows.x, np.where(rng.random(len(rows)) < 0.9, group, 1 - group)])
+    schema = replace(rows.schema, columns=(*rows.schema.columns, Column("proxy")))
+    return replace(
+        rows, x=x, group=group, schema=replace(schema, groups=("a", "b"), privileged=(1,))
+    )
+
+
+@cache
+def proxy():
+    return with_proxy(heart())
+
+
+@cache
+def panel():
+    """The patients with three or more stays in 130 hospitals."""
+    with zipfile.ZipFile(raw_folder() / "diabetes130/dataset_diabetes.zip") as archive:
+        (name,) = (name for name in archive.namelist() if name.endswith("diabetic_data.csv"))
+        stays = pd.read_csv(archive.open(name), low_memory=False)
+    stays = stays[stays.groupby("patient_nbr")["age"].transform("size") >= 3]
+    return rows_of(
+        stays, target="diabetesMed", favorable="Yes", group="gender", privileged="Male",
+        features="age,time_in_hospital,num_medications,number_inpatient,number_diagnoses,change",
+        person="patient_nbr",
+    )  # fmt: skip
+
+
+@cache
+def survey():
+    return rows_of(
+        pd.read_stata(raw_folder() / "nhanes/nhanes2.dta"), target="highbp", favorable=0,
+        group="race", privileged="White", features="age,bmi,height,tcresult", weight="finalwgt",
+    )  # fmt: skip
+
+
+@cache
+def gaussian():
+    return SyntheticCorrelated(delta_s=-5.0).sample(500_000, np.random.default_rng(0))
+
+
+@cache
+def simulated_proxy():
+    """For where the real tables are not at hand."""
+    return with_proxy(gaussian())
 
 
 @dataclass(frozen=True)
 class Sample(Dataset):
     name = "sample"
 
+    population: Callable[[], Rows] = field(compare=False)
+    people: int
+    number: int
 
-@dataclass(frozen=True)
-class World:
-    rows: int
-    minority: float
-    shift: float
-
-    def sample(self, count, rng):
-        people = _population(self.minority, self.shift)
-        return people.take(rng.choice(POPULATION, count, replace=False))
-
-
-@cache
-def _population(minority, shift):
-    source = SyntheticCorrelated(delta_s=shift, privileged_share=1 - minority)
-    return source.sample(POPULATION, np.random.default_rng(0))
+    def load(self):
+        rows = self.population()
+        person = rows.people()[1]
+        by_person, counts = np.argsort(person, kind="stable"), np.bincount(person)
+        ends = counts.cumsum()
+        drawn = np.random.default_rng(self.number).integers(len(counts), size=self.people)
+        rows = rows.take(np.concatenate([by_person[ends[p] - counts[p] : ends[p]] for p in drawn]))
+        person = None if rows.person is None else np.repeat(np.arange(self.people), counts[drawn])
+        return Data(replace(rows, row=np.arange(len(rows)), person=person))
 
 
-@cache
-def _tasks():
-    """The control, then a task for each handler."""
-    options = {"dataset": Sample(), "disparity": "missing", "handler": HANDLERS, "classifier": "nb"}
-    tasks = expand(Custom(), options | {"consistency_neighbors": 0})
-    return [tasks[0].study.control_for(tasks[0]), *tasks]
+REWEIGHED = {"handler": "reweighing"}
+REPAIRED = {"disparity": "missing", "handler": "mean"}
+BOTH = {"classifier": "logistic,tree"}
+# The population, the people in a sample, and the options. The dear models are cut short.
+SETTINGS = {
+    "heart": (heart, 2000, REWEIGHED | {"repeats": 10}),
+    "proxy": (proxy, 1000, REWEIGHED | BOTH),
+    "many": (proxy, 1000, REWEIGHED | {"repeats": 50}),
+    "few": (adult, 2000, REPAIRED | BOTH | {"handler": "mean,drop", "repeats": 3}),
+    "minority": (minority, 2000, REPAIRED),
+    "weights": (survey, 2000, REPAIRED | {"repeats": 10}),
+    "panel": (panel, 300, REWEIGHED | {"classifier": "boosting(boosting_rounds=15)", "repeats": 5}),
+    "nn": (heart, 500, REPAIRED | {"classifier": "nn(nn_max_iter=40)", "repeats": 3}),
+    "reduction": (heart, 500, {"classifier": "reduction", "repeats": 3}),
+    "power": (
+        gaussian,
+        768,
+        REPAIRED | {"handler": "mean,drop", "classifier": "nb", "repeats": 50},
+    ),
+}
 
 
-def contrasts(repeats):
-    """Each handler's gaps and induced gaps, from the outcomes of some repeats."""
-    control, *tallies = (Tally(task) for task in zip(*repeats, strict=True))
-    for handler, tally in zip(HANDLERS, tallies, strict=True):
-        for rate in RATES:
-            yield (handler, "gap", rate), tally.contrast(rate)
-            yield (handler, "induced", rate), tally.contrast(rate) - control.contrast(rate)
+def intervals(population, people, options, number):
+    results = fairbench.run(
+        "custom", dataset=Sample(population, people, number), seed=number, **options,
+        consistency_neighbors=0, track=False, jobs=1, progress=False,
+    )  # fmt: skip
+    for record in results.records:
+        for kind in ("gap", "induced"):
+            for rate in RATES:
+                ends = [record.metrics.get(f"{kind}/{rate}{end}") for end in ("", "_low", "_high")]
+                if None not in ends:
+                    yield record.params["classifier"], kind, record.params["handler"], rate, *ends
 
 
-def truth(world, draws):
-    if not world.shift:
-        return defaultdict(float)
-    rng = np.random.default_rng(1)
-    training = round(0.8 * world.rows)
-    is_test = np.arange(training + FRESH_TEST_ROWS) >= training
-    values = defaultdict(list)
-    for repeat in range(draws):
-        data = Data(world.sample(len(is_test), rng), is_test=is_test)
-        for name, contrast in contrasts([work(_tasks(), data, "", Draw(1, repeat))]):
-            values[name].append(contrast.values[0])
-    return {name: float(np.mean(each)) for name, each in values.items()}
-
-
-def outcomes(world, seed, repeats):
-    rng = np.random.default_rng([seed, world.rows, round(100 * world.minority)])
-    data = Data(world.sample(world.rows, rng))
-    design = replace(_tasks()[0].design, seed=seed, repeats=repeats)
-    return [work(_tasks(), data, "", draw) for draw in design.draws()]
-
-
-def intervals(world, seed, repeats=REPEATS):
-    done = outcomes(world, seed, max(repeats))
-    return {
-        (count, *name): contrast.estimate().interval()
-        for count in repeats
-        for name, contrast in contrasts(done[:count])
+def calibrate(population, people, options, samples, seed=0):
+    """For each classifier, kind of gap, handler and rate: how its intervals fare."""
+    names = ["classifier", "kind", "handler", "rate"]
+    numbers = range(seed * samples, (seed + 1) * samples)
+    found = pd.DataFrame(
+        (row for number in numbers for row in intervals(population, people, options, number)),
+        columns=[*names, "value", "low", "high"],
+    )
+    values = found.groupby(names)["value"]
+    truth, deviation = values.transform("mean"), values.transform("std")
+    figures = {
+        "truth": 100 * truth,
+        "missed": 100 * ((found["low"] > truth) | (found["high"] < truth)),
+        "width": (found["high"] - found["low"]) / (3.92 * deviation),
+        "found": 100 * np.where(truth > 0, found["low"] > 0, found["high"] < 0),
     }
-
-
-def calibrate(world, data_sets, *, repeats=REPEATS, truth_draws=2000, jobs=1):
-    """For each number of repeats, handler, kind and rate: how often the interval misses."""
-    true = truth(world, truth_draws)
-    runs = Parallel(jobs)(delayed(intervals)(world, seed, repeats) for seed in range(data_sets))
-    rows = []
-    for key in runs[0]:
-        low, high = np.array([run[key] for run in runs]).T
-        value = true[key[1:]]
-        rows.append(
-            vars(world)
-            | dict(zip(("repeats", "handler", "kind", "rate"), key, strict=True))
-            | {
-                "truth": value,
-                "missed": float(((low > value) | (high < value)).mean()),
-                "found": float((low > 0 if value > 0 else high < 0).mean()),
-                "half_width": float((high - low).mean() / 2),
-            }
-        )
-    return rows
-
-
-def report(rows, power):
-    import pandas as pd
-
-    table = pd.DataFrame(rows).assign(effect=lambda each: each["shift"] != 0)
-    setting = ["effect", "kind", "rows", "minority", "repeats", "handler"]
-    by_setting = table.groupby(setting)["missed"].mean().groupby(setting[:2])
-    missed = by_setting.agg(overall="mean", worst_setting="max")
-    missed["worst_single_rate"] = table.groupby(setting[:2])["missed"].max()
-    print("Share of intervals that miss the truth:")
-    print(missed.round(4).to_string(), end="\n\n")
-    print(table.nlargest(5, "missed").round(4).to_string(index=False), end="\n\n")
-    print("Power, on 768 rows with 50 repeats:")
-    print(pd.DataFrame(power).query("kind == 'induced'").round(4).to_string(index=False))
+    return found.assign(**figures).groupby(names)[list(figures)].mean()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--data-sets", type=int, default=400)
-    parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--out", help="Write every setting's figures to this JSON file.")
+    parser.add_argument("--samples", type=int, default=200, help="for each setting")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default=",".join(SETTINGS), help="some of the settings")
     options = parser.parse_args()
-    worlds = [World(*each) for each in product((500, 5000), (0.5, 0.15), (0.0, -3.0))]
-    rows = [row for each in worlds for row in calibrate(each, options.data_sets, jobs=options.jobs)]
-    power = calibrate(World(768, 0.5, -5.0), options.data_sets, repeats=(50,), jobs=options.jobs)
-    if options.out:
-        with open(options.out, "w") as out:
-            json.dump({"coverage": rows, "power": power}, out)
-    report(rows, power)
+    tables = {}
+    for name in options.only.split(","):
+        tables[name] = calibrate(*SETTINGS[name], options.samples, options.seed)
+        print(name, tables[name].round(2).to_string(), sep="\n", end="\n\n", flush=True)
+    every = pd.concat(tables, names=["setting"])[["missed", "width"]]
+    by_setting = every.groupby(["setting", "classifier", "kind"], sort=False).mean()
+    print("Intervals that miss, in %, and their mean width over the true one:")
+    print(by_setting.round(2).to_string(), by_setting.agg(["mean", "max"]).round(2), sep="\n\n")
 
 
 if __name__ == "__main__":

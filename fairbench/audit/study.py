@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -88,19 +89,25 @@ class AuditStudy(Study):
                 < _FEWEST_IN_CELL
             ):
                 continue
-            among = Tally([everyone.take(complete)])
+            among = Tally([everyone.mapped(partial(_weighing_only, ~lacks))])
             for rate in RATES:
-                whole, part = tally.contrast(rate), among.contrast(rate)
-                influence = np.zeros(len(complete))
-                influence[complete] = part.influence
-                aligned = replace(whole, values=part.values, influence=influence)
-                parts[f"complete/{index}/{rate}"] = part
-                parts[f"incomplete/{index}/{rate}"] = whole - aligned
+                part = parts[f"complete/{index}/{rate}"] = among.contrast(rate)
+                parts[f"incomplete/{index}/{rate}"] = tally.contrast(rate) - part
         return parts
 
 
 def estimates_of(record: Record) -> dict[str, Estimate]:
     return {name: Estimate(*each) for name, each in record.details()["pooled"].items()}
+
+
+def _weighing_only(counted: Array, answers: Predictions) -> Predictions:
+    """The other rows stay, with no weight, so that the result can be paired with the whole."""
+    weight = np.ones(len(answers.row)) if answers.case_weight is None else answers.case_weight
+    return replace(answers, case_weight=weight * counted[answers.row])
+
+
+def _against_privileged(group: int, answers: Predictions) -> Predictions:
+    return answers.take(answers.privileged | (answers.group == group))
 
 
 def _fewest_people(tally: Tally, among: Array, cell: Array, cells: int) -> int:
@@ -114,6 +121,6 @@ def _by_group(everyone: Predictions, whole: Tally) -> dict[str, Contrast]:
     for group in others if len(others) > 1 else ():
         members = everyone.group == group
         if _fewest_people(whole, members, whole.positive, 2) >= _FEWEST_IN_CELL:
-            tally = Tally([everyone.take(everyone.privileged | members)])
+            tally = Tally([everyone.mapped(partial(_against_privileged, group))])
             contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
     return contrasts

@@ -57,7 +57,7 @@ def _check_out(out: Path, file: Path) -> None:
 
 
 def _unused_parameters() -> list[str]:
-    used = {*parameters_of(OwnTable), "seed"} - {"protocol", "split_seed"}
+    used = {*parameters_of(OwnTable), "seed"} - {"protocol"}
     tabular = {
         name
         for name, declared in declarations().items()

@@ -109,7 +109,8 @@ def _describe(plans: Sequence[Plan], format: str) -> str:
         for run in plan.runs.values():
             if not run.skip:
                 task, groups = run.task, plan.data[run.task.dataset].rows.schema.groups
-                count = task.design.repeats * (len(groups) if task.design.per_group else 1)
+                fits = task.design.repeats + 2 * task.pairs
+                count = fits * (len(groups) if task.design.per_group else 1)
                 key = run.stages.fit
                 trainings[key] = max(count, trainings.get(key, 0))
     controls, skipped = sum(r.is_control for r in runs), sum(bool(r.skip) for r in runs)

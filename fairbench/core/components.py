@@ -95,6 +95,7 @@ class Card:
 class Dataset(Component):
     card: ClassVar[Card]
     images: ClassVar[bool] = False
+    fresh: ClassVar[bool] = False  # it draws new rows for each repeat
     private: ClassVar[bool] = False  # the user's own: nothing per row is stored unless asked for
 
     def defaults(self, scale: str) -> Mapping[str, Any]:

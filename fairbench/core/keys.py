@@ -9,7 +9,7 @@ from fairbench.core.components import Component, Stage
 from fairbench.core.draws import digest
 from fairbench.core.task import Task
 
-_SPLIT = ("libraries", "seed", "repeat_seeds", "test_share", "validation_share")
+_SPLIT = ("libraries", "seed", "repeat_seeds", "split_seed", "test_share", "validation_share")
 
 
 class Keys(NamedTuple):
@@ -28,7 +28,7 @@ class Keys(NamedTuple):
 def stage_keys(task: Task, data_hash: str) -> Keys:
     design = task.design.identity()
     splitting = {name: design[name] for name in _SPLIT if name in design}
-    split = _after(data_hash, task.dataset, splitting)
+    split = _after(data_hash, task.dataset, splitting, task.varies_training)
     original = _after(split, task.first_repair)
     rows = disturbed = _after(original, task.disparity)
     handled = []

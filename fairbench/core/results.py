@@ -3,7 +3,7 @@
 from array import array
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from fairbench.core.parts import Part
 from fairbench.core.task import Task
 
 Status = Literal["finished", "cached", "skipped", "failed"]
-PER_ROW = ("row", "group", "y_true", "y_pred", "score", "person", "case_weight")
+PER_ROW = ("row", "group", "y_true", "y_pred", "score", "person", "case_weight", "trained")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,9 @@ class Predictions:
     notes: tuple[str, ...] = ()
     person: Array | None = None  # this and the next: as in `Rows`
     case_weight: Array | None = None
+    # Pairs of models, each on half of the rows that repeats train on, answering for all rows.
+    halves: Sequence["Predictions"] = ()
+    trained: Array | None = None  # for one of those: whether it was fitted on each row
 
     @classmethod
     def of(cls, rows: Rows, label: Array, score: Array, **more: Any) -> "Predictions":
@@ -45,10 +48,10 @@ class Predictions:
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
-        """Their rows end to end, and nothing else."""
+        """Their rows end to end, all their halves, and nothing else."""
         names = parts[0]._per_row()
         arrays: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in parts]) for n in names}
-        return cls(parts[0].schema, **arrays)
+        return cls(parts[0].schema, **arrays, halves=[h for part in parts for h in part.halves])
 
     def _per_row(self) -> list[str]:
         return [name for name in PER_ROW if getattr(self, name) is not None]
@@ -56,6 +59,14 @@ class Predictions:
     @property
     def privileged(self) -> Array:
         return np.isin(self.group, self.schema.privileged)
+
+    @property
+    def unattacked(self) -> "Predictions":
+        return self.mapped(lambda each: each.clean or each)
+
+    def mapped(self, change: Callable[["Predictions"], "Predictions"]) -> "Predictions":
+        """With the same change to its own rows and to those of its halves."""
+        return replace(change(self), halves=[change(half) for half in self.halves])
 
     def take(self, index: Array) -> "Predictions":
         """Some of the rows, without what describes the repeat as a whole."""

@@ -44,6 +44,10 @@ class Study(Component):
     headline: ClassVar[tuple[str, ...]] = ("accuracy", "selection_rate", "fpr")
     # More columns of the summary: heading to metric. They are printed in percentage points.
     columns: ClassVar[Mapping[str, str]] = {}
+    # A quick command with a clear effect, which the summary offers when a grid finds none.
+    example: ClassVar[str] = (
+        "fairbench run missing_values --dataset adult --handler mean --classifier nb"
+    )
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Values for axes and parameters that the user left open; a list is a grid axis.
@@ -59,6 +63,10 @@ class Study(Component):
     def control_for(self, task: Task) -> Task | None:
         """The task to compare with. A task that is its own control is listed as a control."""
         return None
+
+    def needs_intervals(self, task: Task) -> bool:
+        """If not, the task is spared the fits that measure the luck of its training rows."""
+        return True
 
     def side_tasks(self, tasks: Sequence[Task], data: Mapping[Dataset, Data]) -> Sequence[Task]:
         """More fits that the conclusion needs, as tasks of another, unlisted study."""

@@ -21,18 +21,28 @@ from fairbench.core.parameters import param
 if TYPE_CHECKING:
     from fairbench.core.study import Study
 
+_MOST_PAIRS = 7
+
 
 @dataclass(frozen=True)
 class Design(Component):
     """How a task is repeated, split and scored."""
 
     name = "design"
+    version = 2
     libraries = ("numpy", "scipy", "scikit-learn")
 
-    repeats: int = param(10, "Repeats, each with its own split and draws.", low=1, high=10_000)
+    # Left open, it is None until the plan has seen the data.
+    repeats: int = param(
+        None, "Repeats, each with its own split and draws; by default 5 to 20, by the data's size.",
+        low=1, high=10_000, thesis=10,
+    )  # fmt: skip
     seed: int = param(0, "Seed of all random draws.", low=0, high=2**32 - 1)
     repeat_seeds: str | None = param(
         None, "A seed for each repeat, such as '11,13,17', in place of seed.", grid=False
+    )
+    split_seed: int | None = param(
+        None, "Split the rows by this seed in every repeat.", low=0, high=2**32 - 1
     )
     protocol: str = param(
         "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
@@ -99,6 +109,20 @@ class Task:
     def first_repair(self) -> Handler | None:
         """Of the data's own missing values; None if they are left to the task's handlers."""
         return None if self.disparity is None and self.handlers_at(Stage.REPAIR) else self.reference
+
+    @property
+    def pairs(self) -> int:
+        """How many of the repeats also fit a model on each half of their training rows."""
+        is_fresh = self.dataset.fresh and self.design.split_seed is None
+        if self.design.repeats == 1 or is_fresh or self.classifier.can_use_gpu:
+            return 0
+        return min(self.design.repeats, _MOST_PAIRS) if self.study.needs_intervals(self) else 0
+
+    @property
+    def varies_training(self) -> bool:
+        """Networks are too dear to fit on halves, so no two repeats get the same training rows."""
+        design = self.design
+        return self.classifier.can_use_gpu and design.repeats != 1 and design.protocol != "thesis"
 
     def by_kind(self) -> list[tuple[str, Component]]:
         """The components in use."""

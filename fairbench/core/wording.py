@@ -36,14 +36,16 @@ def points(fraction: float | None, digits: int = 1, *, signed: bool = True) -> s
 
 
 def with_interval(metrics: Mapping[str, float], name: str) -> tuple[float, float, float]:
-    """A metric, and the low and the high end of its interval."""
-    return metrics[name], metrics[f"{name}_low"], metrics[f"{name}_high"]
+    """A metric, and the low and the high end of its interval; NaN if it has none."""
+    low, high = (metrics.get(name + end, math.nan) for end in ("_low", "_high"))
+    return metrics[name], low, high
 
 
 def plus_minus(value: float, low: float, high: float, *, factor: int = 100, digits: int = 1) -> str:
     """A value ± the longer arm of its interval, by default in percentage points."""
     reach = max(high - value, value - low)
-    return f"{decimal(factor * value, digits)} ±{factor * reach:.{digits}f}"
+    shown = decimal(factor * value, digits)
+    return shown if math.isnan(reach) else f"{shown} ±{factor * reach:.{digits}f}"
 
 
 def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:

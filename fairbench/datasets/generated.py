@@ -35,6 +35,7 @@ def generated_schema(features: int) -> Schema:
 
 
 class Generated(Dataset):
+    fresh = True
     rows_per_count: ClassVar[int] = 1  # 2 where a count is of each group's rows
 
     # Parameters, which each subclass declares among its own.

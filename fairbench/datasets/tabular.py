@@ -28,9 +28,6 @@ class Tabular(Labelled):
     )
     ignore: object = param(None, "Columns not to learn from.", grid=False)
     categorical: object = param(None, "Columns whose numbers are codes, not amounts.", grid=False)
-    split_seed: int | None = param(
-        None, "Split the rows by this seed in every repeat.", low=0, high=2**32 - 1
-    )
     protocol: str = param(
         "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
     )
@@ -94,8 +91,6 @@ class Tabular(Labelled):
         )
 
     def split(self, data: Data, test_share: float, draw: Draw) -> Split:
-        if self.split_seed is not None:
-            draw = Draw(self.split_seed, 0)
         if not self.as_thesis or data.rows.person is not None:
             return super().split(data, test_share, draw)
         # The author's split is aif360's: NumPy's legacy permutation, with training rows first.

@@ -9,20 +9,27 @@ import pandas as pd
 from fairbench.core.data import Array
 from fairbench.core.results import Numbers, Predictions, Record
 from fairbench.engine.failures import Failure
+from fairbench.engine.plan import Planned
 from fairbench.engine.schedule import Computed
-from fairbench.metrics.measure import measure
+from fairbench.metrics.measure import measure, without_intervals
 
 
 def record_of(computed: Computed) -> Record:
     planned, repeats = computed.planned, computed.repeats
     if not isinstance(repeats, Failure):
         try:
-            found = measure(repeats, computed.control, private=planned.task.dataset.private)
-            found.update(planned.task.study.measure(planned.task, repeats, computed.control))
+            repeats = _all_pairs_or_none(repeats, planned)
+            control = computed.control and _all_pairs_or_none(computed.control, planned)
+            found = measure(repeats, control, private=planned.task.dataset.private)
+            found.update(planned.task.study.measure(planned.task, repeats, control))
         except Exception as error:
             repeats = Failure.of(error)
         else:
-            whole, details = repeats, found.details
+            if len(repeats) == 1:
+                found.metrics = without_intervals(found.metrics)
+                found.details.pop("intervals", None)
+                found.notes.append("One repeat gives no intervals.")
+            whole, details = [replace(each, halves=()) for each in repeats], found.details
             return replace(
                 planned.record("finished"),
                 metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,
@@ -34,6 +41,13 @@ def record_of(computed: Computed) -> Record:
     reason = repeats.safe_message if planned.task.dataset.private else repeats.message
     failed = planned.record("failed", reason)
     return replace(failed, error=repeats.message, details=lambda: {"traceback": trace})
+
+
+def _all_pairs_or_none(repeats: Sequence[Predictions], planned: Planned) -> Sequence[Predictions]:
+    """A task and its control are compared pair by pair."""
+    if all(each.halves for each in repeats[: planned.task.pairs]):
+        return repeats
+    return [replace(each, halves=()) for each in repeats]
 
 
 def _hardware(repeats: Sequence[Predictions]) -> dict[str, str]:

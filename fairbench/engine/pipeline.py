@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fairbench.core.components import Answers, Handler, Model, Stage, hold_out
-from fairbench.core.data import Data, Rows, Split
+from fairbench.core.data import PER_ROW, Data, Rows, Split
 from fairbench.core.draws import Draw, digest
 from fairbench.core.errors import InputError
 from fairbench.core.estimators import usual_settings
@@ -29,6 +29,11 @@ T = TypeVar("T")
 # They are small, slow to find, and the same for all batches of a repeat.
 _NEIGHBORHOODS: dict[tuple[str, int, Draw], Neighborhoods] = {}
 _MOST_NEIGHBORHOODS = 100
+_LEFT_OUT = 0.2  # of fixed training rows, in each repeat of a network
+_NO_HALVES = (
+    "No model could be fitted on half of the training rows, so the intervals allow for those rows "
+    "only as far as the repeats differ."
+)
 
 
 @without_autolog()
@@ -38,12 +43,20 @@ def run_repeat(
 ) -> list[Predictions | Failure]:
     """One repeat of tasks on one data set. A stage that several of them share runs once."""
     stages = _Stages(data, data_hash, draw)
+    halves = [_Half(stages, which) for which in (0, 1)]
     outcomes: list[Predictions | Failure] = []
     for task in tasks:
         try:
-            outcomes.append(stages.predict(task))
+            predictions = stages.predict(task)
         except Exception as error:
             outcomes.append(Failure.of(error))
+            continue
+        if draw.repeat < task.pairs:
+            try:
+                predictions = replace(predictions, halves=[half.predict(task) for half in halves])
+            except Exception:  # such as a group with one label in one half; the task itself stands
+                predictions = replace(predictions, notes=(*predictions.notes, _NO_HALVES))
+        outcomes.append(predictions)
     return outcomes
 
 
@@ -62,7 +75,7 @@ class _Stages:
         result: T = self._latest[stage][1]
         return result
 
-    def predict(self, task: Task) -> Predictions:
+    def _fit_and_answer(self, task: Task) -> tuple[Fitted, Predictions]:
         draw, keys = self.draw, stage_keys(task, self.data_hash)
         split = self._shared("split", keys.split, lambda: with_source(self._split(task), self.data))
         original = self._shared("original", keys.original, lambda: self._complete(split, task))
@@ -89,8 +102,13 @@ class _Stages:
             task, draw, split, original, disturbed, handled, model,
             refit=lambda rows, name: fit_model(task, rows, test, draw, digest(fit_key, name)),
         )  # fmt: skip
+        return fitted, predictions
+
+    def predict(self, task: Task) -> Predictions:
+        fitted, predictions = self._fit_and_answer(task)
+        handled, model = fitted.handled, fitted.model
         notes = [*self.data.notes, *handled.notes, *model.notes, *predictions.notes]
-        if test.case_weight is not None and not task.classifier.accepts_weights:
+        if handled.test.case_weight is not None and not task.classifier.accepts_weights:
             notes.append(
                 f"{task.classifier.label} takes no weights, so it was trained without them. Its "
                 "rates are weighted."
@@ -104,11 +122,21 @@ class _Stages:
         )
 
     def _split(self, task: Task) -> Split:
-        split = task.dataset.split(self.data, task.design.test_share, self.draw)
-        if share := task.design.validation_share:
+        design = task.design
+        draw = self.draw if design.split_seed is None else Draw(design.split_seed, 0)
+        split = task.dataset.split(self.data, design.test_share, draw)
+        if share := design.validation_share:
             cut = hold_out(split.train, share, self.draw.rng("validation"))
             return replace(split, train=cut.train, test=cut.test)
+        if task.varies_training and self._is_fixed(task):
+            sample = hold_out(split.train, _LEFT_OUT, self.draw.rng("training sample")).train
+            note = f"Each repeat leaves out another {_LEFT_OUT:.0%} of the fixed training rows."
+            return replace(split, train=sample, notes=(*split.notes, note))
         return split
+
+    def _is_fixed(self, task: Task) -> bool:
+        """Whether all repeats have the same test rows, which are then never trained on."""
+        return self.data.is_test is not None or task.design.split_seed is not None
 
     def _complete(self, split: Split, task: Task) -> Split:
         if task.first_repair is None or not (split.train.has_missing or split.test.has_missing):
@@ -151,3 +179,33 @@ class _Stages:
         return Predictions.of(
             test, label, score, columns=answers.columns, metrics=metrics, notes=answers.notes
         )
+
+
+class _Half(_Stages):
+    """The same stages on half of the rows that repeats train on, answering for all rows."""
+
+    def __init__(self, whole: _Stages, which: int) -> None:
+        draw = Draw(whole.draw.integer(f"half {which}"), whole.draw.repeat)
+        super().__init__(whole.data, whole.data_hash, draw)
+        self._whole, self._which = whole, which
+
+    def predict(self, task: Task) -> Predictions:
+        fitted, predictions = self._fit_and_answer(task)
+        trained = np.isin(predictions.row, fitted.loaded.train.row)
+        clean = predictions.clean and replace(predictions.clean, trained=trained)
+        return replace(predictions, trained=trained, clean=clean)
+
+    def _split(self, task: Task) -> Split:
+        split = self._whole._split(task)
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(split.train, name), getattr(split.test, name)])
+            for name in PER_ROW
+            if getattr(split.test, name) is not None
+        }
+        everyone = replace(split.test, **arrays)
+        trained_on = split.train if self._is_fixed(task) else everyone
+        cut = hold_out(trained_on, 0.5, self._whole.draw.rng("halves"))
+        return Split((cut.train, cut.test)[self._which], everyone)
+
+    def _near(self, task: Task, original: Split, rows_key: str) -> None:
+        return None

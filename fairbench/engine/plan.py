@@ -1,7 +1,7 @@
 """A plan: tasks with their data, controls, keys and reasons to skip."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,10 @@ from fairbench.core.task import Task
 from fairbench.core.wording import counted
 from fairbench.engine.grid import expand
 from fairbench.tracking.autolog import without_autolog
+
+# Small tables need many repeats for a steady interval, and are quick. Up to so many rows: repeats.
+_REPEATS = {2000: 20, 100_000: 10}
+_FEWEST_REPEATS = 5
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -77,10 +81,24 @@ class Plan:
     def add(self, tasks: Iterable[Task]) -> list[Planned]:
         """Plan `tasks` and their controls. Bad input raises here."""
         added = []
-        for task in tasks:
+        for task in map(self._with_repeats, tasks):
             added.append(self._with_controls(task, is_control=False))
             self.runs |= {run.key: run for run in added[-1].lineage()}
         return added
+
+    def _loaded(self, dataset: Dataset) -> Data:
+        if dataset not in self.data:
+            self.data[dataset] = _load(dataset)
+        return self.data[dataset]
+
+    def _with_repeats(self, task: Task) -> Task:
+        if task.design.repeats:
+            return task
+        rows = len(self._loaded(task.dataset).rows)
+        repeats = next((n for most, n in _REPEATS.items() if rows <= most), _FEWEST_REPEATS)
+        if task.design.repeat_seeds:
+            repeats = len(task.design.repeat_seeds.replace(",", " ").split())
+        return replace(task, design=replace(task.design, repeats=repeats))
 
     def _with_controls(self, task: Task, *, is_control: bool) -> Planned:
         """A control may have one of its own, as equal rates have complete data."""
@@ -91,9 +109,7 @@ class Plan:
         return self._planned(task, control, is_control=is_control)
 
     def _planned(self, task: Task, control: Planned | None, *, is_control: bool) -> Planned:
-        if task.dataset not in self.data:
-            self.data[task.dataset] = _load(task.dataset)
-        data = self.data[task.dataset]
+        data = self._loaded(task.dataset)
         measures = stage_keys(task, data.fingerprint).measures
         key = digest(measures, is_control, control and control.key, *seen_by_users_code(task, data))
         if key in self.runs:

@@ -58,7 +58,8 @@ def across(tables: Sequence[Table]) -> list[Across]:
     for table in sorted(tables, key=lambda table: (_latest(table), len(table.entries))):
         if len(table.entries) > 1 and "dataset" in table.setting:
             (dataset,) = table.runs[0].record.parts_of("dataset")
-            own = {"dataset", "dataset_version", *dataset.params} - {"protocol"}
+            # The default repeats depend on a table's size.
+            own = {"dataset", "dataset_version", "repeats", *dataset.params} - {"protocol"}
             setting = [pair for pair in table.runs[0].setting if pair[0] != "data_hash"]
             data = tuple(pair for pair in setting if pair[0] in own)
             rest = tuple(pair for pair in setting if pair[0] not in own)

@@ -82,7 +82,8 @@ def _conditions(tables: Sequence[Table]) -> str:
         parts.append(f"{setting['protocol']} protocol")
     design = []
     if "repeats" in setting:
-        design.append(counted(setting["repeats"], "repeat"))
+        *fewer, most = sorted({each.setting["repeats"] for each in tables})
+        design.append((f"{fewer[0]} to " if fewer else "") + counted(most, "repeat"))
     if "seed" in setting and "repeat_seeds" not in setting:
         design.append(f"seed {setting['seed']}")
     parts.append(", ".join(design))

@@ -6,6 +6,7 @@ from fairbench.core.wording import points
 from fairbench.leaderboard.across import Across
 from fairbench.leaderboard.captions import some_of
 from fairbench.leaderboard.names import assignments
+from fairbench.leaderboard.paired import has_old_intervals
 from fairbench.leaderboard.tables import Table
 
 _IN_WORDS = ("protocol", "repeats", "seed", "target", "favorable", "group", "privileged")
@@ -69,13 +70,16 @@ def of_table(table: Table) -> list[str]:
         notes.append(
             f"Left out, since not every method has a usable run: {some_of(table.left_out)}."
         )
-    if not table.is_paired:
+    if entries and has_old_intervals(entries[0].runs[0].record):
+        notes.append(
+            "These runs have the old intervals, which leave out most of the luck of the training "
+            "rows. Run them again before you quote an interval or a rank."
+        )
+    elif not table.is_paired:
         notes.append(
             "These runs cannot be paired person by person, so the test allows for any correlation "
             "between them, and tells fewer methods apart."
         )
-    if setting.get("repeats") == 1 and entries:
-        notes.append("With one repeat, intervals and ranks cover the sampling of test rows only.")
     if entries and "dataset" not in table.by:
         notes += _against_majority(table)
     notes += [

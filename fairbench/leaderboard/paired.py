@@ -19,8 +19,6 @@ from fairbench.leaderboard.question import Measure
 from fairbench.metrics.multiplicity import ALPHA, holm
 from fairbench.metrics.sketch import Sketch, paired_errors
 
-_FREEDOM_OF_ONE_REPEAT = 30
-
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Gap:
@@ -44,7 +42,12 @@ class Gap:
 def _sketch(record: Record, measure: Measure) -> Sketch | None:
     rate = "tpr" if measure.rate == "fnr" else measure.rate  # mirrored errors pair alike
     text = record.sketches.get(f"{measure.prefix}gap/{rate}")
-    return Sketch.read(text) if text else None
+    return Sketch.read(text) if text and not has_old_intervals(record) else None
+
+
+def has_old_intervals(record: Record) -> bool:
+    """Those of the first design left out most of the luck of the training rows."""
+    return any(part.revision == "design@1" for part in record.parts_of("design"))
 
 
 def can_pair(gaps: Sequence[Sequence[Gap]]) -> bool:
@@ -81,8 +84,7 @@ def _unpaired_errors(
     gaps: Sequence[Sequence[Gap]], reach: Array, a: Array, b: Array
 ) -> tuple[Array, Array]:
     """The largest errors that any correlation could give, from the runs' own intervals."""
-    repeats = np.array([[gap.repeats for gap in entry] for entry in gaps])
-    freedom = np.where(repeats > 1, repeats - 1, _FREEDOM_OF_ONE_REPEAT)
+    freedom = np.array([[gap.repeats - 1 for gap in entry] for entry in gaps])
     error = reach / stdtrit(freedom, 1 - ALPHA / 2) + 1e-12
     return np.array([error[a] + error[b]] * 2), np.array([freedom[a], freedom[b]])
 

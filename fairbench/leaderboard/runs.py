@@ -106,7 +106,7 @@ def _placed(record: Record, control: Record | None, by: tuple[str, ...], older: 
             setting[f"older_{part.kind}"] = versions[part.kind]
         if part.kind == "design":
             setting.update(library.partition(" ")[::2] for library in part.libraries)
-            setting.update({"reference_version": part.revision} if part.family else {})
+            setting["reference_version" if part.family else "design_version"] = part.revision
     of_entry, *others = (
         tuple(sorted(pair for pair in each.items() if pair[0] not in by))
         for each in (entry, cell, setting)

@@ -175,6 +175,8 @@ def _objection(run: Run, measure: Measure, question: Question) -> tuple[str, str
         why := record.flags.get(f"{measure.prefix}control_collapsed")
     ):
         return "undefined", f"its control has collapsed: {why}"
+    if record.params["repeats"] == 1:
+        return "unranked", "one repeat cannot tell a method from the luck of its training"
     return None
 
 

@@ -88,6 +88,7 @@ def group_metrics(
         check_direction(predictions)
     found = measure([predictions], private=True)
     found.notes[:0] = people.notes
+    found.notes.append("The intervals are for these predictions, and cover their test rows only.")
     if features is not None:
         near = Neighborhoods(np.asarray(features, float)[keep], neighbors, np.random.default_rng(0))
         selected = np.isin(predictions.y_pred, people.schema.favorable)

@@ -24,10 +24,10 @@ def measure(
     """Every metric of a task, against its control if it has one."""
     tally = Tally(repeats)
     control_tally = Tally(control) if control else None
-    clean = [each.clean for each in repeats if each.clean]
+    clean = [each.unattacked for each in repeats if each.clean]
     found = _describe(tally, control_tally, attacked=bool(clean), private=private)
     if clean:
-        clean_control = [each.clean or each for each in control] if control else None
+        clean_control = [each.unattacked for each in control] if control else None
         unattacked = _describe(
             Tally(clean),
             Tally(clean_control) if clean_control else None,
@@ -44,9 +44,14 @@ def measure(
     epochs = zip(*(each.history for each in repeats), strict=False)
     if history := [_means(epoch) for epoch in epochs]:
         found.details["history"] = history
-    if len(repeats) == 1:
-        found.notes.append("With one repeat, intervals cover the sampling of test rows only.")
     return found
+
+
+def without_intervals(metrics: Mapping[str, float]) -> dict[str, float]:
+    """For one repeat, which shows nothing of how its model would vary."""
+    tested = [name.removesuffix("_p") for name in metrics if name.endswith("_p")]
+    ends = {name + end for name in tested for end in ("_low", "_high", "_p") if name in metrics}
+    return {name: value for name, value in metrics.items() if name not in ends}
 
 
 def _means(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -39,10 +39,6 @@ def _comparable(record: Record, rate: str) -> str | None:
 
 
 def standing_out(candidates: Sequence[tuple[Record, str]]) -> list[tuple[Record, str]]:
-    """Those beyond noise. One repeat shows nothing of the noise in training, so it has none."""
+    """Those beyond noise."""
     adjusted = holm([record.metrics[f"{name}_p"] for record, name in candidates])
-    return [
-        each
-        for each, p in zip(candidates, adjusted, strict=True)
-        if p < ALPHA and each[0].params["repeats"] > 1
-    ]
+    return [each for each, p in zip(candidates, adjusted, strict=True) if p < ALPHA]

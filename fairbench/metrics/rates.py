@@ -1,6 +1,7 @@
 """Counting rates by group, for all repeats in one pass."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.results import Predictions
+from fairbench.metrics.halves import Halves
 from fairbench.metrics.intervals import Contrast
 
 GROUP_RATES = ("accuracy", "selection_rate", "tpr", "fpr", "fnr")
@@ -57,6 +59,7 @@ class Tally:
         self.positive = favorable[self.y_true]
         self.selected = favorable[self.y_pred]
         self.correct = self.y_true == self.y_pred
+        self._halves, self._trained = every.halves, every.trained
         self._contrasts: dict[str, Contrast] = {}
 
     def size(self, part: Array | int, parts: int, values: Array | None = None) -> Array:
@@ -90,11 +93,44 @@ class Tally:
         return ratio(*self.fraction(rate, part, parts))
 
     @cached_property
-    def person(self) -> Array:
-        """People, numbered densely. A synthetic row is a person of its own."""
+    def _people(self) -> tuple[Array, Array]:
         who = self.row if self._person is None else self._person
         who = np.where(self.row < 0, -1 - np.arange(len(who)), who)
-        return np.unique(who, return_inverse=True)[1]
+        return np.unique(who, return_inverse=True)
+
+    @property
+    def person(self) -> Array:
+        """People, numbered densely. A synthetic row is a person of its own."""
+        return self._people[1]
+
+    @cached_property
+    def halves(self) -> "Tally | None":
+        """The answers of the models on half the training rows, each model as a repeat."""
+        return Tally(self._halves) if len(self._halves) > 2 else None
+
+    def with_training(self, contrast: Contrast, of_halves: Contrast) -> Contrast:
+        """`contrast` with the luck of the training rows, from the same measure of `halves`."""
+        assert self.halves
+        if np.isnan(of_halves.values).any():
+            return contrast
+        (ours, _), (theirs, person) = self._people, self.halves._people
+
+        def half_minus_half(model: Array, person: Array, values: Array | None) -> Array:
+            shape = len(of_halves.values), len(theirs)
+            table = np.bincount(model * shape[1] + person, values, np.prod(shape)).reshape(shape)
+            return np.asarray(table[::2] - table[1::2])
+
+        tested = np.zeros(len(theirs))
+        _, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
+        tested[there] = np.bincount(contrast.person, contrast.influence_on_mean, len(ours))[here]
+        first, second = of_halves.values[::2], of_halves.values[1::2]
+        halves = Halves(
+            (first - second) / 2, (first + second) / 2,
+            half_minus_half(of_halves.repeat, of_halves.person, of_halves.influence) / 2,
+            np.sign(half_minus_half(self.halves.repeat, person, self.halves._trained)), tested,
+        )  # fmt: skip
+        # Those models answered for everyone, so fewer changes can have gone unseen.
+        return replace(contrast, halves=halves, unseen_change=of_halves.unseen_change)
 
     @cached_property
     def unit(self) -> Array:
@@ -128,7 +164,10 @@ class Tally:
     def contrast(self, rate: str) -> Contrast:
         """The privileged rate minus the unprivileged one."""
         if rate not in self._contrasts:
-            self._contrasts[rate] = self._contrast(rate)
+            contrast = self._contrast(rate)
+            if self.halves:
+                contrast = self.with_training(contrast, self.halves._contrast(rate))
+            self._contrasts[rate] = contrast
         return self._contrasts[rate]
 
     def side_rates(self, rate: str) -> Array:

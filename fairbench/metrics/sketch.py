@@ -2,7 +2,7 @@
 
 A sketch is linear in the errors: the sketch of a difference is the difference of the sketches.
 It holds the deviations of the repeats, and the rows' influences summed into buckets with random
-signs, which keeps sums of squares in expectation (a count sketch).
+signs, which keeps sums of squares in expectation (a count sketch). The same goes for its `Halves`.
 """
 
 import base64
@@ -14,11 +14,14 @@ import numpy as np
 
 from fairbench.core.data import Array
 from fairbench.core.draws import Draw
+from fairbench.metrics.halves import Halves, training_variance
 from fairbench.metrics.intervals import Contrast, error_and_freedom
 from fairbench.metrics.rates import RATES, Tally
 
-_MOST_BLOCKS = 25
-_MOST_BUCKETS = 64
+# With these, a run's ten sketches fit in one tag.
+_MOST_BLOCKS = 20
+_MOST_BUCKETS = 50
+_NOISE_BUCKETS = 25
 _FEWEST_BUCKETS = 8
 _PEOPLE_IN_PRIVATE_BUCKET = 50  # so that a sum tells nothing of any one person
 _SCALE = 1000  # keeps errors inside the range in which float16 is precise
@@ -29,15 +32,17 @@ class Sketch:
     rows: str  # sketches can be paired if this is equal
     blocks: int  # repeats, or sets of them where there are many
     overlapping: int  # the repeats, if they test the same people again, and else 0
-    # The root of `Contrast.unseen_change`, the blocks, buckets of people, buckets of answers.
+    pairs: int  # of models on half the training rows
+    # The root of `Contrast.unseen_change`, the blocks, buckets of people, buckets of answers and,
+    # with pairs, their differences, their means and buckets of their answers.
     numbers: Array
 
     @classmethod
     def read(cls, text: str) -> "Sketch":
         head, _, packed = text.rpartition(" ")
-        _, blocks, overlapping = head.split(" ")
+        blocks, overlapping, pairs = map(int, head.split(" ")[1:])
         numbers = np.frombuffer(base64.b64decode(packed), "<f2").astype(float) / _SCALE
-        return cls(f"{head} {len(numbers)}", int(blocks), int(overlapping), numbers)
+        return cls(f"{head} {len(numbers)}", blocks, overlapping, pairs, numbers)
 
     def __sub__(self, other: "Sketch") -> "Sketch":
         numbers = self.numbers - other.numbers
@@ -58,9 +63,6 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
     bucket = (rng.permutation(people) % buckets)[person]
     by_person, by_answer = (rng.choice([-1.0, 1.0], size) for size in (people, units))
     by_person, by_answer = by_person[person], by_answer[tally.unit]
-    # Fresh rows add nothing that the spread of several repeats does not show.
-    if not reused and tally.repeats > 1:
-        by_person = np.zeros(len(person))
     rows = hashlib.sha256(person.astype("<i4").tobytes()).hexdigest()[:8]
 
     found = {}
@@ -68,14 +70,28 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
         contrast = tally.contrast(rate)
         if repeats := int(np.isfinite(contrast.values).sum()):
             blocks = _blocks(contrast)
-            sums = [
-                np.bincount(bucket, contrast.influence * signs, buckets) / repeats
-                for signs in (by_person, by_answer if reused and repeats > 1 else 0)
-            ]
+            influence = contrast.influence_on_mean
+            sums = [np.bincount(bucket, influence * s, buckets) for s in (by_person, by_answer)]
+            pairs = len(contrast.halves.means) if contrast.halves else 0
+            sums += _of_halves(contrast.halves) if contrast.halves else []
             numbers = _SCALE * np.concatenate([[np.sqrt(contrast.unseen_change)], blocks, *sums])
             packed = base64.b64encode(numbers.astype("<f2").tobytes()).decode()
-            found[f"gap/{rate}"] = f"{rows} {len(blocks)} {repeats if reused else 0} {packed}"
+            found[f"gap/{rate}"] = (
+                f"{rows} {len(blocks)} {repeats if reused else 0} {pairs} {packed}"
+            )
     return found
+
+
+def _of_halves(halves: Halves) -> list[Array]:
+    """Three sets of numbers whose squares add up to the arguments of `training_variance`."""
+    pairs, rng = len(halves.means), Draw(0, 0).rng("sketch of halves")
+    signed = halves.influence.ravel() * rng.choice([-1.0, 1.0], halves.influence.size)
+    bucket = rng.integers(_NOISE_BUCKETS, size=len(signed))
+    return [
+        halves.differences / np.sqrt(pairs),
+        (halves.means - halves.means.mean()) / np.sqrt(pairs - 1),
+        np.bincount(bucket, signed, _NOISE_BUCKETS) / np.sqrt(pairs),
+    ]
 
 
 def _blocks(contrast: Contrast) -> Array:
@@ -91,23 +107,26 @@ def _blocks(contrast: Contrast) -> Array:
 def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple[Array, Array]:
     """What `Contrast.estimate` gives for `grid[a] − grid[b]` and for `grid[a] + grid[b]`.
 
-    Standard errors and degrees of freedom, each by operation, pair and column of the grid.
+    Standard errors and degrees of freedom, each by operation, pair and column of the grid. The bond
+    between training and test rows is left out, which errs on the wide side for fair classifiers.
     """
-    blocks, overlapping = grid[0][0].blocks, grid[0][0].overlapping
+    blocks, overlapping, pairs = grid[0][0].blocks, grid[0][0].overlapping, grid[0][0].pairs
     numbers = np.array([[each.numbers for each in row] for row in grid]).swapaxes(0, 1)
-    buckets = (numbers.shape[2] - 1 - blocks) // 2
-    unseen, *parts = np.split(numbers, [1, 1 + blocks, 1 + blocks + buckets], axis=2)
+    buckets = (numbers.shape[2] - 1 - blocks - (2 * pairs + _NOISE_BUCKETS if pairs else 0)) // 2
+    sizes = [1, blocks, buckets, buckets, pairs, pairs]
+    unseen, *parts = np.split(numbers, np.cumsum(sizes), axis=2)
 
     def squares(part: Array) -> Array:
         products = (part @ part.swapaxes(1, 2)).transpose(1, 2, 0)
         own, shared = products[a, a] + products[b, b], 2 * products[a, b]
         return np.maximum([own - shared, own + shared], 0)
 
-    between, by_person, by_answer = map(squares, parts)
+    between, by_person, by_answer, *halves = map(squares, parts)
     floor = unseen[:, 0, 0] ** 2
     # Buckets only estimate the sums of squares, which costs degrees of freedom too.
-    satterthwaite_term = (by_person**2 + by_answer**2) / buckets
+    satterthwaite_term = np.maximum(by_person, by_answer) ** 2 / buckets
     return error_and_freedom(
-        between, by_person - by_answer, by_answer,
+        between, by_person - by_answer if overlapping > 1 else 0, by_answer,
+        pairs=pairs, training=training_variance(*halves),
         parts=blocks, overlapping=overlapping, unseen=floor, satterthwaite_term=satterthwaite_term,
     )  # fmt: skip

@@ -41,7 +41,7 @@ def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> 
     blocks.append(_remarks(records))
     if measured:
         said = [findings.sentence(measured, study.headline), *conclusion.sentences]
-        blocks.append([wrap(sentence) for sentence in said])
+        blocks += [[wrap(sentence) for sentence in said], findings.example(study, measured)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -144,10 +144,11 @@ def _marks(records: Sequence[Record]) -> list[str]:
 
 
 def _key(records: Sequence[Record]) -> list[str]:
-    return [
-        "gap: privileged minus unprivileged. induced: gap minus the control's, ± its 95% interval.",
-        "  ".join(f"{mark} {_MEANINGS[mark]}." for mark in ("*", *_marks(records))),
-    ]
+    terms = "gap: privileged minus unprivileged. induced: gap minus the control's"
+    marks = _marks(records)
+    if any(record.params["repeats"] > 1 for record in records):
+        terms, marks = f"{terms}, ± its 95% interval", ["*", *marks]
+    return [f"{terms}.", *filter(None, ["  ".join(f"{m} {_MEANINGS[m]}." for m in marks)])]
 
 
 def _remarks(records: Sequence[Record]) -> list[str]:

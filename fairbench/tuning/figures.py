@@ -43,7 +43,7 @@ def front_figure(tuning: Json) -> Figure:
         label = "untuned default" if name == "default" else name
         chosen.plot(*_points([tuning[name]]), **style, label=label)
         tested.plot(*_points([tuning[name]], "test_"), **style)
-        if (trial := tuning[name]) and trial["test_gap"] is not None:
+        if (trial := tuning[name]) and trial["test_signed_gap_low"] is not None:
             low, high = trial["test_signed_gap_low"], trial["test_signed_gap_high"]
             ends = (100 * max(low, -high, 0), 100 * max(-low, high))
             tested.hlines(100 * trial["test_accuracy"], *ends, color=color, linewidth=1.2)

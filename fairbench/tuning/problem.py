@@ -34,8 +34,11 @@ class Trials(Study):
 
     tuner: str = field(default=TUNERS[0], compare=False)
 
+    def needs_intervals(self, task: Task) -> bool:
+        return not task.design.validation_share
+
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        every: dict[str, Any] = {"repeats": 1, "validation_share": 0.2, "consistency_neighbors": 0}
+        every: dict[str, Any] = {"repeats": 3, "validation_share": 0.2, "consistency_neighbors": 0}
         if self.tuner == "complexity":
             # Only width 64 has ImageNet weights, which would decide the search.
             return every | {
@@ -65,7 +68,8 @@ class Problem:
         task = self._task({})
         if not task.design.validation_share:
             raise InputError("validation_share must be above 0: a tuner never sees the test rows.")
-        if task.design.repeats > 1 and getattr(task.dataset, "split_seed", 0) is None:
+        # Or else one repeat would tune on another's test rows.
+        if task.design.repeats > 1 and task.design.split_seed is None and not task.dataset.fresh:
             self._options["split_seed"] = task.design.seed
         for name in choices.keys() - tunable(task).keys():
             raise InputError(f"A tuner takes one value of {name}, not a list.")
@@ -82,7 +86,6 @@ class Problem:
         self.default = self.trial({})
         if self.default.skip:
             raise InputError(f"This cannot be tuned: {self.default.skip}.")
-        self._check_test_rows_stay_unseen()
 
     def _task(self, params: Mapping[str, Any]) -> Task:
         task, *others = expand(self.study, {**self._options, **params})
@@ -115,21 +118,6 @@ class Problem:
         options = {"dataset": self.study.default_dataset, **defaults, **self._options, **params}
         del options["validation_share"]
         return options
-
-    def _check_test_rows_stay_unseen(self) -> None:
-        task = self.default.task
-        if task.design.repeats == 1:
-            return
-        trained, tested = set(), set()
-        for draw in task.design.draws():
-            split = task.dataset.split(self.plan.data[task.dataset], task.design.test_share, draw)
-            trained.update(split.train.row.tolist())
-            tested.update(split.test.row.tolist())
-        if (trained & tested) - {-1}:
-            raise InputError(
-                f"{task.dataset.label} is split afresh in each repeat, so one repeat would tune on "
-                "another's test rows. Use repeats=1, and tune once for each seed."
-            )
 
 
 def _choices(options: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -62,7 +62,7 @@ def test_json_lists_each_task_and_a_suite_gives_the_same(store):
         (["run", "missing_values", "--privileged", ">200"], "200"),
         (["run", "missing_values", "--jobs", "0"], "at least 1"),
         (["run", "missing_values", "--eps", "0.1"], "no effect"),
-        (["run", "missing_values", "--repeat-seeds", "1,2"], "each of the 10 repeats"),
+        (["run", "missing_values", "--repeat-seeds", "1,2", "--repeats", "3"], "of the 3 repeats"),
         (["run", "missing_values", "--seed", ",".join(map(str, range(5000)))], "the limit is"),
         (["run", "--suite", "absent.yaml"], "Cannot read the suite"),
         (["run"], "Give either a study"),
@@ -118,7 +118,7 @@ def test_the_cache_may_be_named_from_the_home_folder(store, tmp_path, monkeypatc
 def test_a_dry_run_counts_shared_fits_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = invoke("run", *SMALL, "--budget", "0.1,0.9", "--dry-run")
-    assert result.stdout.endswith("6 tasks (2 controls, 0 skipped) need 30 trainings.\n")
+    assert result.stdout.endswith("6 tasks (2 controls, 0 skipped) need 90 trainings.\n")
     assert not list(tmp_path.iterdir())
 
 

@@ -29,12 +29,30 @@ def test_rows_are_told_apart_and_the_disparity_is_named(options):
 
 
 def test_the_closing_sentence_is_about_the_task_and_not_its_control():
-    results = untracked("custom", **QUICK, disparity="label_noise", noise=0, handler="reweighing")
+    options = QUICK | {"repeats": 3, "noise": 0}
+    results = untracked("custom", **options, disparity="label_noise", handler="reweighing")
     (task,) = studied(results)
     largest = max((task.metrics[f"induced/{rate}"] for rate in results.study.headline), key=abs)
-    sentence = " ".join(repr(results).split("\n\n")[-1].split())
+    sentence = " ".join(repr(results).split("\n\n")[-2].split())
     assert f"the largest is {points(largest)} points" in sentence
-    assert sentence.endswith("with label_noise / reweighing.")
+    assert "with label_noise / reweighing." in sentence
+
+
+def test_a_grid_that_finds_nothing_says_what_it_could_and_where_to_see_an_effect(store):
+    results = untracked("missing_values", handler="mean", classifier="nb")
+    (task,) = studied(results)
+    assert task.params["repeats"] == 20
+    reaches = [
+        task.metrics[f"induced/{rate}_high"] - task.metrics[f"induced/{rate}"]
+        for rate in results.study.headline
+    ]
+    # Bonferroni's 2.39 for three tests, and 0.84 for a power of 80%.
+    size = (2.394 + 0.842) * sorted(reaches)[1] / 1.96
+    assert f"a true one of about {100 * size:.1f} points" in " ".join(repr(results).split())
+    command = repr(results).splitlines()[-1].split()[1:]
+    shown = invoke(*command, "--consistency-neighbors", 0, "--jobs", 1).stdout
+    assert "* " in shown.split("gap: privileged")[0]
+    assert "fairbench run" not in shown
 
 
 def test_fresh_and_stored_grids_name_the_privileged_group_and_the_favorable_label(store):

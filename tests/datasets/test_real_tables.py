@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from commands import untracked
 from sklearn.naive_bayes import GaussianNB
 
 from fairbench import InputError
@@ -69,9 +70,9 @@ def test_the_thesis_protocol_gives_the_printed_pima_baseline():
 
 @pytest.mark.parametrize("protocol", ["default", "thesis"])
 def test_split_seed_fixes_the_split(protocol):
-    german = dataset("german", protocol=protocol, split_seed=41)
-    first, second = (german.split(german.load(), 0.2, Draw(n, n)).test.row for n in (1, 2))
-    assert first.tolist() == second.tolist()
+    (record,) = untracked("custom", protocol=protocol, split_seed=41, repeats=2).records
+    first, second = record.predictions().groupby("repeat")["row"].agg(list)
+    assert first == second
     assert len(first) == 200
 
 

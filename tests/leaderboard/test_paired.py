@@ -4,9 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from calibration import Sample, simulated_proxy
+from commands import untracked
+from scipy import stats
 
 from fairbench.core.data import Schema
 from fairbench.core.results import Predictions
+from fairbench.core.wording import with_interval
+from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.paired import Gap, beats, ranks
 from fairbench.metrics.rates import Tally
 from fairbench.metrics.sketch import Sketch, paired_errors, sketches
@@ -79,6 +84,24 @@ def test_many_comparisons_need_stronger_evidence():
     best, worst, vague = Gap(0.1, 0.02, 10, None), Gap(0.145, 0.02, 10, None), Gap(0.1, 1, 10, None)
     assert beats([[best], [worst]])[0, 1]
     assert not beats([[best], [worst], *[[vague]] * 4]).any()
+
+
+def test_sketches_carry_the_luck_of_the_training_rows():
+    """Reweighing moves a proxy's weight with the sample, which test rows do not show."""
+    ratios = []
+    for number in range(4):
+        sample = Sample(simulated_proxy, 1500, number)
+        records = untracked("custom", dataset=sample, handler="reweighing", repeats=7).records
+        control, task = ([Sketch.read(each.sketches["gap/selection_rate"])] for each in records)
+        errors, freedom = (each[0].item() for each in paired_errors([task, control], [0], [1]))
+        _, low, high = with_interval(records[1].metrics, "induced/selection_rate")
+        ratios.append(2 * stats.t.ppf(0.975, freedom) * errors / (high - low))
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)
+
+
+def test_one_repeat_gives_no_rank(run):
+    rows = leaderboard(run(handler="mean,drop", repeats=1)).rows
+    assert [(row["rank"], row["status"]) for row in rows] == [(None, "unranked")] * 2
 
 
 def test_ranks_are_layers_of_the_unbeaten():

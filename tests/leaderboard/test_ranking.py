@@ -252,7 +252,7 @@ def test_label_noise_ranks_widths_by_the_induced_gap(run):
 def test_each_attack_has_a_table_with_the_undefended_model(run):
     records = run(
         "adversarial", dataset="digits", scale="smoke", classifier="resnet18", handler="madry",
-        attack=["fgsm", "pgd"], eps=0.001, train_eps=0.001, epochs=6, repeats=1,
+        attack=["fgsm", "pgd"], eps=0.001, train_eps=0.001, epochs=6, repeats=2,
     )  # fmt: skip
     board = leaderboard(records)
     assert sorted((row["attack"], row["handler"]) for row in ranked(board)) == [

@@ -1,26 +1,87 @@
 import numpy as np
 import pytest
-from calibration import World, calibrate
+from calibration import REPAIRED, REWEIGHED, Sample, adult, calibrate, simulated_proxy
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 
 import fairbench
+from fairbench.engine.pipeline import _Stages
+from fairbench.engine.plan import make_plan
+from fairbench.metrics.halves import Halves
 from fairbench.metrics.intervals import Contrast
 from fairbench.metrics.multiplicity import holm
 
 QUICK = {"classifier": "nb", "handler": "drop", "jobs": 1, "track": False}
 
 
-def test_intervals_hold_the_truth_on_simulated_data_sets():
-    rows = [
-        row
-        for world in (World(500, 0.5, -3.0), World(500, 0.15, 0.0))
-        for row in calibrate(world, 60, repeats=(10,), truth_draws=200)
-    ]
-    for kind in ("gap", "induced"):
-        assert np.mean([row["missed"] for row in rows if row["kind"] == kind]) <= 0.07
-    # Coverage is easy with wide intervals: a gap on 500 people has an error near 4 points.
-    balanced = [row for row in rows if row["minority"] == 0.5 and row["rate"] == "accuracy"]
-    assert all(row["half_width"] < (0.08 if row["kind"] == "gap" else 0.03) for row in balanced)
+@pytest.mark.parametrize(
+    "setting",
+    [
+        (simulated_proxy, 1000, REWEIGHED | {"repeats": 7}),
+        (adult, 1000, REPAIRED | {"classifier": "tree", "repeats": 3}),
+    ],
+    ids=["proxy", "repair"],
+)
+def test_intervals_hold_the_truth_and_are_not_too_wide(setting):
+    """With 40 samples, only a gross fault shows. The test rows alone miss 40% with the proxy."""
+    found = calibrate(*setting, samples=40, seed=1).groupby("kind").mean()
+    assert found["missed"].max() <= 12
+    assert found["width"].max() <= 1.6
+
+
+def test_the_halves_give_the_variance_of_a_mean_of_the_training_rows():
+    """A model whose gap is the mean of its training rows has their variance over their number."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(300):
+        rows = rng.normal(0, 3, 100)
+        side = np.array([rng.permutation(np.repeat([1, -1], 50)) for _ in range(7)])
+        first, second = ((side == s) @ rows / 50 + rng.normal(0, 0.1, 7) for s in (1, -1))
+        halves = Halves((first - second) / 2, (first + second) / 2, 0 * side, side, 0 * rows)
+        found.append(sum(halves.variances()))
+    assert np.mean(found) == pytest.approx(3**2 / 100, rel=0.1)
+
+
+def test_a_model_that_cancels_the_luck_of_its_sample_leaves_no_variance():
+    rng = np.random.default_rng(0)
+    tested = rng.normal(size=100) / 100
+    side = np.array([rng.permutation(np.repeat([1, -1], 50)) for _ in range(7)])
+    halves = Halves(-side @ tested, np.zeros(7), 0 * side, side, tested)
+    assert sum(halves.variances()) == pytest.approx(-(tested**2).sum())
+
+
+def test_one_repeat_has_no_intervals():
+    results = fairbench.run("missing_values", repeats=1, **QUICK)
+    assert "induced/accuracy" in results.frame
+    assert not [name for name in results.frame if name.endswith(("_low", "_high", "_p"))]
+    assert "±" not in repr(results)
+
+
+def test_a_task_stands_if_no_model_fits_on_half_of_its_rows():
+    class Demanding(LogisticRegression):
+        def fit(self, x, y):
+            assert len(y) > 200
+            return super().fit(x, y)
+
+    options = QUICK | {"dataset": Sample(simulated_proxy, 300, 0), "classifier": Demanding()}
+    record = fairbench.run("missing_values", repeats=3, **options | {"handler": "mean"}).records[1]
+    assert record.metrics["gap/accuracy_low"] < record.metrics["gap/accuracy"]
+    assert any("half of the training rows" in note for note in record.notes)
+
+
+@pytest.mark.parametrize(("rows", "repeats"), [(2000, 20), (2001, 10), (100_001, 5)])
+def test_the_default_repeats_follow_the_size_of_the_table(rows, repeats):
+    plan = make_plan("custom", {"dataset": Sample(simulated_proxy, rows, 0)})
+    assert [run.record("finished").params["repeats"] for run in plan.runs.values()] == [repeats]
+
+
+def test_a_networks_repeats_vary_fixed_training_rows_and_add_no_fits():
+    options = {"dataset": "digits", "scale": "smoke", "split_seed": 0}
+    (run,) = (plan := make_plan("custom", options)).runs.values()
+    task, data = run.task, plan.data[run.task.dataset]
+    first, second, _ = (_Stages(data, "", draw)._split(task) for draw in task.design.draws())
+    assert first.test.row.tolist() == second.test.row.tolist()
+    assert np.isin(first.train.row, second.train.row).mean() == pytest.approx(0.8, abs=0.06)
+    assert task.pairs == 0
 
 
 def test_more_repeats_of_the_same_people_do_not_shrink_the_interval_to_nothing():

@@ -117,7 +117,9 @@ def test_resnet_sweeps_start_from_scratch_and_log_errors_across_epochs():
     assert sorted(each.width for each in networks) == [1, 2, 4, 8, 16, 32, 64]
     assert {each.source for each in networks} == {"none"}
 
-    results = run(classifier="resnet18", scale="smoke", noise=0, max_images=100, width=[1, 2])
+    results = run(
+        classifier="resnet18", scale="smoke", repeats=1, noise=0, max_images=100, width=[1, 2]
+    )
     joint = next(record for record in results.records if not record.params["per_group"])
     history = joint.details()["history"]
     assert len(history) == 2

@@ -207,7 +207,7 @@ def test_force_trains_a_network_again(store, monkeypatch):
     monkeypatch.setattr(Trainer, "epoch", lambda *a: epochs.append(1) or real(*a))
     options = {"dataset": "digits", "width": 1, "epochs": 1, "max_images": 100, "jobs": 1}
     for more, total in [({}, 1), ({}, 1), ({"force": True}, 2)]:
-        fairbench.run("custom", **options, **more, track=False)
+        fairbench.run("custom", **options, **more, repeats=1, track=False)
         assert len(epochs) == total
 
 

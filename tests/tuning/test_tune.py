@@ -9,6 +9,7 @@ from commands import untracked
 
 import fairbench
 from fairbench.classifiers.standard import Tree
+from fairbench.core.draws import Draw
 from fairbench.core.parameters import Range
 from fairbench.datasets.german import German
 from fairbench.tuning import tune
@@ -41,7 +42,8 @@ class Spoiled(German):
 @pytest.mark.parametrize(("tuner", "repeats"), [("complexity", 1), ("reweighting", 2)])
 def test_test_rows_change_nothing_but_the_test_scores(tuner, repeats):
     honest = tuned(tuner, repeats=repeats)
-    draws = tuple(honest.default.validation.task.design.draws())
+    design = honest.default.validation.task.design
+    draws = (Draw(design.split_seed, 0) if repeats > 1 else design.draws()[0],)
     spoiled = tuned(tuner, repeats=repeats, dataset=Spoiled(draws=draws))
     assert seen(spoiled) == seen(honest)
     assert [trial.number for trial in spoiled.front] == [trial.number for trial in honest.front]
@@ -168,7 +170,7 @@ def test_a_fair_classifier_is_tuned_by_its_own_strength():
 
 def test_defenses_are_tuned_on_robust_accuracy_against_the_unweighted_default():
     pytest.importorskip("torch")
-    small = {"eps": 0.03, "train_eps": 0.03}
+    small = {"eps": 0.03, "train_eps": 0.03, "repeats": 1}
     tuning = tuned("reweighting", dataset="digits", scale="smoke", epochs=6, trials=3, **small)
     assert set(tuning.space) == {"reweighting", "strength", "clean_weight"}
     assert [trial.params["reweighting"] == "none" for trial in tuning.trials] == [

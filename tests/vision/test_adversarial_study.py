@@ -33,6 +33,7 @@ def study():
         patched.setattr(Trainer, "epoch", lambda *args: epochs.append(1) or epoch(*args))
         results = fairbench.run(
             "adversarial", scale="smoke", handler="madry", reweighting="none,exp", epochs=5,
+            repeats=1,
             width=8, cw_rounds=5, batch_size=32, train_eps=0.05, eps=0.05, **QUIET,
         )  # fmt: skip
     return results, len(epochs)
@@ -78,14 +79,20 @@ def test_the_report_warns_of_its_traps_and_holds_no_image(study):
     assert {"figures/robustness_bias.png", "figures/learning_curves.png"} < figures
     assert "figures/images.png" not in figures and "images" not in results.conclusion.details
     asked = fairbench.run(
-        "adversarial", scale="smoke", handler="none", attack="none", log_images=True, **QUIET
+        "adversarial",
+        scale="smoke",
+        repeats=1,
+        handler="none",
+        attack="none",
+        log_images=True,
+        **QUIET,
     )
     assert "figures/images.png" in grid_files(asked.study, asked.records, asked.conclusion)
 
 
 def test_a_defense_that_the_majority_answer_beats_is_named(study):
     hopeless = fairbench.run(
-        "adversarial", scale="smoke", handler="madry", attack="pgd", eps=1, **QUIET
+        "adversarial", scale="smoke", repeats=1, handler="madry", attack="pgd", eps=1, **QUIET
     )
     assert "majority class beats these under attack: madry." in hopeless.conclusion.sentences[1]
     assert not any("majority class beats" in each for each in study[0].conclusion.sentences)

@@ -17,7 +17,7 @@ _EVERY_SCALE = {"eps": 0.15, "train_eps": 0.15, "weights": "none"}
 _SCALES: Mapping[str, Mapping[str, Any]] = {
     "smoke": {
         "max_images": 400, "width": 4, "epochs": 3, "learning_rate": 0.01, "steps": 3,
-        "train_steps": 1, "cw_rounds": 2, "square_queries": 20, "repeats": 1,
+        "train_steps": 1, "cw_rounds": 2, "square_queries": 20, "repeats": 3,
     },
     "laptop": {"width": 8, "epochs": 12, "learning_rate": 0.01, "train_steps": 5, "repeats": 3},
     "paper": {"epochs": 30, "extra_epochs": 20, "repeats": 5},

@@ -30,11 +30,11 @@ FACE_LIMITS = (
 _SCALES: Mapping[str, Mapping[str, Any]] = {
     "smoke": {
         "image_size": 32, "max_images": 300, "width": 8, "epochs": 1, "steps": 2, "train_steps": 1,
-        "cw_rounds": 2, "square_queries": 20, "repeats": 1,
+        "cw_rounds": 2, "square_queries": 20, "repeats": 3,
     },
     "laptop": {
         "image_size": 32, "max_images": 6000, "epochs": 3, "train_steps": 3, "cw_rounds": 4,
-        "repeats": 1,
+        "repeats": 3,
     },
     "paper": {
         "image_size": 64, "epochs": 30, "extra_epochs": 20, "learning_rate": 1e-4,

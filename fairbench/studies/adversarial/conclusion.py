@@ -18,7 +18,7 @@ from fairbench.core.wording import plus_minus, short, with_interval
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
 from fairbench.metrics.intervals import Contrast
-from fairbench.metrics.measure import put_estimate
+from fairbench.metrics.measure import put_estimate, without_intervals
 from fairbench.metrics.rates import Tally
 from fairbench.studies.adversarial.measures import (
     FEWEST_ROWS_IN_A_COMMON_CLASS,
@@ -127,6 +127,8 @@ def _worst_cases(
                 if other != model.task and other in gaps:
                     put_estimate(measures, f"{kind}/{rate}", gap - gaps[other][rate], "")
         metrics, first = measures.metrics, model.records[0].metrics
+        if model.task.design.repeats == 1:
+            metrics = without_intervals(metrics)
         prefix = f"worst_case/{scope}/{_metric_name(model, models)}/"
         conclusion.metrics |= {prefix + name: value for name, value in metrics.items()}
         rows.append(

@@ -56,7 +56,8 @@ def common_class_gap(tally: Tally, repeats: Sequence[Predictions]) -> Contrast |
     common = sizes.reshape(2, classes).min(axis=0) >= FEWEST_ROWS_IN_A_COMMON_CLASS
     if common.all() or common.sum() < 2:
         return None
-    return Tally([each.take(common[each.y_true]) for each in repeats]).contrast("balanced_accuracy")
+    kept = [each.mapped(lambda rows: rows.take(common[rows.y_true])) for each in repeats]
+    return Tally(kept).contrast("balanced_accuracy")
 
 
 def _common_classes(
@@ -78,7 +79,8 @@ class Margins:
     """
 
     def __init__(self, repeats: Sequence[Predictions]) -> None:
-        self.tally = tally = Tally([each.clean or each for each in repeats])
+        self.tally = tally = Tally([each.unattacked for each in repeats])
+        self._halves = [half for each in repeats for half in each.halves]
         distance = np.concatenate([each.columns["distance"] for each in repeats])
         self.never = tally.correct & np.isinf(distance)
         found = np.where(tally.correct & ~self.never, distance, 0)
@@ -101,6 +103,13 @@ class Margins:
             quotient - 1, tally.repeat, tally.person, tally.unit, influence, self.distance, 0, 0
         )
 
+    def sigma_of_sides(self) -> Contrast:
+        """For the privileged against the rest, with the luck of the training rows."""
+        sigma = self.sigma(self.tally.side)
+        if not self.tally.halves:
+            return sigma
+        return self.tally.with_training(sigma, Margins(self._halves).sigma(self.tally.halves.side))
+
     def curves(self) -> dict[str, Any]:
         """5.13 for each side, with the repeats pooled."""
         taus = np.linspace(0, self.reach.max(), _POINTS_ON_A_CURVE)
@@ -118,10 +127,10 @@ def _robustness_bias(
 ) -> Measures:
     found, margins = Measures(), Margins(repeats)
     tally, reason = margins.tally, "the attack flipped no row of the other group"
-    sigma = margins.sigma(tally.side)
+    sigma = margins.sigma_of_sides()
     put_estimate(found, "robustness_bias", sigma, reason)
     if control:
-        other = Margins(control).sigma(tally.side)
+        other = Margins(control).sigma_of_sides()
         put_estimate(found, "induced/robustness_bias", sigma - other, reason)
     if len(tally.schema.groups) > 2:
         for group, name in enumerate(metric_names(tally.schema.groups)):

@@ -18,8 +18,7 @@ class Custom(Study):
     main_options = ("test_share", "budget", "per_group", "reference")
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        classifier = "resnet18" if dataset.images else "logistic"
-        return {"classifier": classifier, **({"repeats": 1} if dataset.images else {})}
+        return {"classifier": "resnet18" if dataset.images else "logistic"}
 
     def control_for(self, task: Task) -> Task:
         if task.disparity is None:

@@ -81,6 +81,9 @@ class Diagnosis(Study):
 
     name = "diagnosis"
 
+    def needs_intervals(self, task: Task) -> bool:
+        return False
+
     def measure(
         self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
     ) -> Measures:

@@ -19,9 +19,9 @@ _RATIOS = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 0.18, 1 / 4, 0.35, 1 / 2, 0.7, 1, 1.4,
 _SMOKE_RATIOS = (1 / 64, 1 / 8, 1 / 2, 1, 4)
 _WIDTHS = [1, 2, 4, 8, 16, 32, 64]
 _NETWORK_SCALES: Mapping[str, Mapping[str, Any]] = {
-    "smoke": {"width": [1, 4], "epochs": 2, "curve_every": 1, "emc_sizes": 1, "repeats": 1},
+    "smoke": {"width": [1, 4], "epochs": 2, "curve_every": 1, "emc_sizes": 1, "repeats": 3},
     "laptop": {
-        "width": _WIDTHS[:5], "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 1,
+        "width": _WIDTHS[:5], "epochs": 30, "curve_every": 5, "emc_sizes": 2, "repeats": 3,
         "learning_rate": 3e-3,
         # Fitting every wrong label takes many epochs over few rows. Testing on more costs little.
         "max_images": 2500, "test_share": 0.6,
@@ -110,5 +110,5 @@ def _random_feature_grid(given: Mapping[str, Any]) -> dict[str, Any]:
     widths = [max(round(rows * ratio), 1) for ratio in (_SMOKE_RATIOS if smoke else _RATIOS)]
     grid = {"train_rows": rows, "width": widths}
     if smoke:
-        return grid | {"repeats": 2, "emc_sizes": 2}
+        return grid | {"repeats": 3, "emc_sizes": 2}
     return grid | {"repeats": 30 if given["scale"] == "paper" else 10}

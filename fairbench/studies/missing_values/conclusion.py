@@ -93,10 +93,6 @@ def _blame(complete: Sequence[_Effect], equal: Sequence[_Effect], effects: _ByKe
             "control=complete,equal_rates tests whether the disparity is to blame."
         )
         return [untested] if moved else []
-    # With one repeat, the luck of one mask could be the whole of the difference.
-    equal = [effect for effect in equal if effect.record.params["repeats"] > 1]
-    if not equal:
-        return ["One repeat is one mask, so it cannot show whether the disparity is to blame."]
     blamed = [effect for effect in equal if effect.found]
     sentences = [
         "The disparity itself moves the gap, against as many missing values spread evenly, with "

@@ -1,6 +1,6 @@
 """How people's scores and ranks moved from the control's, even where no decision changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -24,7 +24,29 @@ def shifts(
 ) -> Measures:
     """`shift/…` and `top/…`, with their intervals in the details."""
     found, tally = Measures(details={"intervals": {}}), Tally(repeats)
-    _put_score_shifts(found, tally, repeats, control)
+    of_halves: Iterator[tuple[str, Contrast]] | None = None
+    if tally.halves and control[0].halves:
+        own, other = ([half for each in run for half in each.halves] for run in (repeats, control))
+        scale = len(repeats[0].row) / len(own[0].row)
+        of_halves = _means(tally.halves, own, other, top_share, [draws[0]] * len(own), scale)
+    for name, contrast in _means(tally, repeats, control, top_share, draws, 1):
+        if of_halves:
+            contrast = tally.with_training(contrast, next(of_halves)[1])
+        if (estimate := contrast.estimate()) is None:
+            found.undefined[name] = "no test row has this group and label"
+            continue
+        found.metrics[name] = estimate.value
+        if estimate.error:
+            limits = (0, 1) if contrast.score.dtype == bool else (-np.inf, np.inf)
+            found.details["intervals"][name] = np.clip(estimate.interval(), *limits).tolist()
+    return found
+
+
+def _means(
+    tally: Tally, repeats: Sequence[Predictions], control: Sequence[Predictions],
+    top_share: float, draws: Sequence[Draw], rank_scale: float,
+) -> Iterator[tuple[str, Contrast]]:  # fmt: skip
+    yield from _score_shifts(tally, list(zip(repeats, control, strict=True)), rank_scale)
     now, before = (
         np.concatenate(
             [
@@ -34,28 +56,27 @@ def shifts(
         )
         for run in (repeats, control)
     )
-    _put_turnover(found, tally, now, before)
-    return found
+    yield from _turnover(tally, now, before)
 
 
-def _put_score_shifts(
-    found: Measures, tally: Tally, repeats: Sequence[Predictions], control: Sequence[Predictions]
-) -> None:
+def _score_shifts(
+    tally: Tally, pairs: Sequence[tuple[Predictions, Predictions]], rank_scale: float
+) -> Iterator[tuple[str, Contrast]]:
     """Tables 4.1 and 4.5. Ranks ascend with the score, so a rank that rose is a better one."""
-    pairs = list(zip(repeats, control, strict=True))
+    ranks = np.concatenate([rankdata(a.score) - rankdata(b.score) for a, b in pairs])
     changes = {
         "probability": np.concatenate([a.score - b.score for a, b in pairs]),
-        "rank": np.concatenate([rankdata(a.score) - rankdata(b.score) for a, b in pairs]),
+        "rank": rank_scale * ranks,
     }
     for (side, group), (positive, label) in product(enumerate(SIDES), enumerate(LABELS)):
-        members = np.flatnonzero((tally.side == side) & (tally.positive == positive))
+        inside = (tally.side == side) & (tally.positive == positive)
+        mean = _mean_among(tally, inside)
         for kind, change in changes.items():
-            change = change[members]
             for move, values in (("rose", change > 0), ("fell", change < 0), ("change", change)):
-                _put_mean(found, f"shift/{group}/{label}/{kind}_{move}", tally, members, values)
+                yield f"shift/{group}/{label}/{kind}_{move}", mean(values)
 
 
-def _put_turnover(found: Measures, tally: Tally, now: Array, before: Array) -> None:
+def _turnover(tally: Tally, now: Array, before: Array) -> Iterator[tuple[str, Contrast]]:
     """The shares of each group, and of each group and label, that enter and leave the top."""
     moves = {"entered": now & ~before, "left": before & ~now}
     for side, group in enumerate(SIDES):
@@ -65,25 +86,23 @@ def _put_turnover(found: Measures, tally: Tally, now: Array, before: Array) -> N
             for positive, label in enumerate(LABELS)
         }
         for part, inside in parts.items():
-            members = np.flatnonzero(inside)
+            mean = _mean_among(tally, inside)
             for move, values in (moves | {"selected": now} if part == group else moves).items():
-                _put_mean(found, f"top/{part}/{move}", tally, members, values[members])
+                yield f"top/{part}/{move}", mean(values)
 
 
-def _put_mean(found: Measures, name: str, tally: Tally, members: Array, values: Array) -> None:
-    """The mean of `values`, which has one for each member, and its interval."""
-    repeat = tally.repeat[members]
+def _mean_among(tally: Tally, inside: Array) -> Callable[[Array], Contrast]:
+    """A function from a value for every row to their mean over the rows `inside`."""
+    members = np.flatnonzero(inside)
+    repeat, person, unit = tally.repeat[members], tally.person[members], tally.unit[members]
     weight = np.ones(len(members)) if tally.weight is None else tally.weight[members]
-    means = ratio(*(np.bincount(repeat, each, tally.repeats) for each in (weight * values, weight)))
-    cell = np.full(len(tally.repeat), tally.repeats)
-    cell[members] = repeat
-    influence = (values - means[repeat]) * tally.leverage(cell)[members]
-    person, unit = tally.person[members], tally.unit[members]
-    estimate = Contrast(means, repeat, person, unit, influence, values, 0, 0).estimate()
-    if estimate is None:
-        found.undefined[name] = "no test row has this group and label"
-        return
-    found.metrics[name] = estimate.value
-    if estimate.error:
-        limits = (0, 1) if values.dtype == bool else (-np.inf, np.inf)
-        found.details["intervals"][name] = np.clip(estimate.interval(), *limits).tolist()
+    total = np.bincount(repeat, weight, tally.repeats)
+    leverage = tally.leverage(np.where(inside, tally.repeat, tally.repeats))[members]
+
+    def mean(everyones: Array) -> Contrast:
+        values = everyones[members]
+        means = ratio(np.bincount(repeat, weight * values, tally.repeats), total)
+        influence = (values - means[repeat]) * leverage
+        return Contrast(means, repeat, person, unit, influence, values, 0, 0)
+
+    return mean
