@@ -15,6 +15,7 @@ from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
 from fairbench.engine.plan import Plan, make_plan
 from fairbench.engine.session import Session
+from fairbench.reports.own_metrics import metric_tables
 from fairbench.reports.summary import summary
 from fairbench.tracking.runs import Files
 
@@ -64,6 +65,7 @@ def run(
     handler: Axis = UNSET,
     classifier: Axis = UNSET,
     attack: Axis = UNSET,
+    metric: Axis = UNSET,
     repeats: int | str | Sequence[int] = UNSET,
     seed: int | str | Sequence[int] = UNSET,
     protocol: str | Sequence[str] = UNSET,
@@ -90,6 +92,8 @@ def run(
         dataset, disparity, handler, classifier, attack: A name, with any settings in brackets;
             `module:Name`; or an object, such as a data frame or a scikit-learn estimator. A list
             makes a grid. The study fills in those left out.
+        metric: A function of labels, decisions and scores, or a list of them. Each gets a gap and
+            an induced gap with intervals, beside the usual rates.
         repeats, seed, protocol: The repeats in each task, the seed of all draws, and `thesis` for
             the choices of the thesis's author.
         track: With False, MLflow is not used at all.
@@ -104,7 +108,7 @@ def run(
     """
     named = {"dataset": dataset, "disparity": disparity, "handler": handler, "attack": attack}
     named |= {"classifier": classifier, "repeats": repeats, "seed": seed, "protocol": protocol}
-    plan = make_plan(study, given(named) | parameters)
+    plan = make_plan(study, given(named | {"metric": metric}) | parameters)
     with Session(track, jobs, scheduler, force, keep_predictions, progress) as session:
         return run_plan(plan, session)
 
@@ -121,6 +125,7 @@ def run_plan(plan: Plan, session: Session) -> Results:
         else:
             measured = [record for record in every if record.measured]
             conclusion = study.conclude(measured, plan.data) if measured else Conclusion()
+            conclusion.tables |= metric_tables(study.own_metrics, records)
 
         def report(_: str) -> tuple[Mapping[str, float], Files]:
             from fairbench.reports.artifacts import grid_files

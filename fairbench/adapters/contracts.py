@@ -39,14 +39,20 @@ def _answers_all(found: Answers, model: Model, rows: Rows, *_: Any) -> bool:
     return np.shape(found.label) == np.shape(found.score) == (len(rows),)
 
 
+def _can_predict(model: Model, train: Rows, *_: Any) -> bool:
+    found = model.predict(few := train.take(slice(2)))
+    return isinstance(found, Answers) and _answers_all(found, model, few)
+
+
+_FOR_EACH = " with a label and a score for each row"
 _CONTRACTS = (
     _Contract(Dataset, "load", Data),
     _Contract(Disparity, "apply", Split, " with the same rows in the same order", _same_rows),
     _Contract(Handler, "fit", Handled),
     _Contract(Imputer, "learn", Filler),
-    _Contract(Classifier, "fit", Model),
+    _Contract(Classifier, "fit", Model, f", whose predict gives Answers{_FOR_EACH}", _can_predict),
     _Contract(TableClassifier, "learn", Model),
-    _Contract(Attack, "run", Answers, " with a label and a score for each row", _answers_all),
+    _Contract(Attack, "run", Answers, _FOR_EACH, _answers_all),
 )
 
 

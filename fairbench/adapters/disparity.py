@@ -51,7 +51,7 @@ class OwnMask(Wrapper, Disparity):
             mask, notes = self._mask(rows, draw, f"mask/{part}")
             rates = achieved_rates(mask, rows, "missing/" if part == "train" else "missing/test/")
             split = replace(split, metrics={**split.metrics, **rates}, notes=split.notes + notes)
-            split = replace(split, **{part: replace(rows, x=np.where(mask, np.nan, rows.x))})  # type: ignore[arg-type]
+            split = replace(split, **{part: replace(rows, x=np.where(mask, np.nan, rows.x))})
         return split
 
     def _mask(self, rows: Rows, draw: Draw, stream: str) -> tuple[Array, tuple[str, ...]]:

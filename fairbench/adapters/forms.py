@@ -36,8 +36,11 @@ class Table:
         if source and source.has_table and source.data.table is not None:
             data = source.data
             self._own, self._rows = source.data.table.loc[data.rows.row], pd.Index(data.rows.row)
-            empty = self._own.reindex(train.row).isna().all().to_numpy() & for_imputer
-            places = dict.fromkeys(set(np.flatnonzero(~empty).tolist()) - set(data.positions))
+            places = dict.fromkeys(
+                place
+                for place in set(range(self._own.shape[1])) - set(data.positions)
+                if not for_imputer or self._own.iloc[:, place].reindex(train.row).notna().any()
+            )
             loaded = {column: at for at, column in enumerate(data.rows.schema.columns)}
             for at, column in enumerate(train.schema.columns):
                 if column in loaded:
@@ -197,15 +200,11 @@ def first_that_works(attempts: Iterable[Callable[[], T]], label: str) -> T:
             raise
         except Exception as error:
             errors.append(error)
-    first, last = errors[0], errors[-1]
     if ours := [error for error in errors if isinstance(error, InputError)]:
         raise ours[-1]
-    if str(first) == str(last):
-        raise first
-    raise RuntimeError(
-        f"{label} failed on the table as it is ({type(first).__name__}: {first}), and on plain "
-        f"numbers ({type(last).__name__}: {last})."
-    ) from first
+    # A complaint about one form comes once, and the real cause again and again.
+    messages = list(map(str, errors))
+    raise max(errors, key=lambda error: messages.count(str(error)))
 
 
 def with_features(rows: Rows, x: Array, names: Iterable[str]) -> Rows:

@@ -21,7 +21,8 @@ def wrap_function(found: Found, *, leave: Collection[str] = ()) -> tuple[Foreign
     """Its code, with the settings from its brackets bound; its label; and its origin."""
     function = found.value
     if isinstance(function, partial) and not function.args and not found.import_path:
-        function, found.settings = function.func, function.keywords | found.settings
+        found.settings = function.keywords | found.settings
+        function = function.func
     settings = found.take_arguments(leave=leave)
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     name = found.title(found.import_path.rpartition(":")[2] or name, function)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib import invalidate_caches
+from importlib import import_module, invalidate_caches
 from itertools import accumulate
 from pathlib import Path
 from types import FunctionType
@@ -25,6 +25,7 @@ _TAKE_FUNCTIONS = ("disparity", "attack", "metric")
 _EXTRAS = ("aif360", "fancyimpute")
 # Where the field's classes are, so that a table's names for them can be typed back.
 _HOMES = {
+    r"IterativeImputer": "sklearn.impute",
     r"XGB\w+": "xgboost",
     r"LGBM\w+": "lightgbm",
     r"CatBoost\w+": "catboost",
@@ -99,6 +100,8 @@ def _imported(path: str) -> Any:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     invalidate_caches()
+    if path == "sklearn.impute:IterativeImputer":
+        import_module("sklearn.experimental.enable_iterative_imputer")
     try:
         return pkgutil.resolve_name(path)
     except Exception as error:  # importing runs the user's code, which may raise anything

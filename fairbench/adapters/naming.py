@@ -10,6 +10,7 @@ from fairbench.core.components import OwnCode
 from fairbench.core.specs import read_spec, write_spec
 
 _LONGEST_LABEL = 120
+_LONGEST_FOR_NAMED_OBJECT = 50  # beyond that, its own name reads better
 
 
 def name_object(
@@ -28,15 +29,17 @@ def name_object(
     kind = found.value if is_class else type(found.value)
     code, whole = Fingerprint(kind).digest, Fingerprint((kind, state)).digest
     name = found.title(name, kind)
+    is_named_object = bool(found.import_path) and not is_class
+    longest = _LONGEST_FOR_NAMED_OBJECT if is_named_object else _LONGEST_LABEL
     if is_class or not found.entry_point:
         with suppress(Exception):  # a user's constructor may raise anything
             label = write_spec(name, changed)
             typed_back = state_of(read_spec(label)[1])
-            if len(label) <= _LONGEST_LABEL and Fingerprint((kind, typed_back)).digest == whole:
-                if found.import_path and not is_class:
+            if len(label) <= longest and Fingerprint((kind, typed_back)).digest == whole:
+                if is_named_object:
                     return label, OwnCode(name, code, found.spec)
                 path = found.import_path or import_path_of(kind)
                 return label, OwnCode(name, code, path and write_spec(path, changed))
-    if found.import_path and not is_class:
+    if is_named_object:
         return found.spec, OwnCode(found.spec, whole, found.spec)
     return f"{name}({whole[:6]})", OwnCode(name, code, found.spec)

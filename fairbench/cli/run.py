@@ -157,6 +157,11 @@ command = _Run(
     params=[
         click.Argument(["study"], required=False),
         click.Option(["--suite"], metavar="FILE", help="Run the studies of this YAML file."),
+        click.Option(
+            ["--metric"],
+            metavar="NAMES",
+            help="More metrics to give gaps for: module:function, or names from sklearn.metrics.",
+        ),
         options.switch("--dry-run", "List the tasks and count the trainings; run nothing."),
         options.format_option("table", "json", "csv"),
         *options.session_options(),

@@ -21,7 +21,7 @@ KINDS = ("study", *AXES)
 class Part:
     """One component of a run. The values of its settings are in the run's parameters."""
 
-    kind: str  # one of KINDS, or `design`
+    kind: str  # one of KINDS, `design` or `metric`
     label: str
     revision: str
     params: tuple[str, ...]  # `alpha` or, where another part has taken that, `Shrink.alpha`
@@ -53,6 +53,9 @@ def describe(task: Task) -> tuple[dict[str, Any], tuple[Part, ...]]:
         axis: "+".join(each.label for kind, each in components if kind == axis) or "none"
         for axis in KINDS
     }
+    if metrics := task.study.own_metrics:
+        params["metric"] = ",".join(each.label for each in metrics)
+        components += [("metric", each) for each in metrics]
     names: list[list[str]] = [[] for _ in components]
     settings = [
         (_is_users(component, name), at, name, _plain(value))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from fairbench.core.components import Component, Dataset, Model
-from fairbench.core.data import Data, Rows, Split
+from fairbench.core.data import Array, Data, Rows, Split
 from fairbench.core.draws import Draw
 from fairbench.core.results import Measures, Predictions, Record
 from fairbench.core.task import Task
@@ -37,6 +37,28 @@ class Conclusion:
 
 
 @dataclass(frozen=True)
+class Metric(Component):
+    """A number from some rows' labels, decisions and scores, where 1 is favorable."""
+
+    @property
+    def key(self) -> str:
+        """Its name among a run's metrics, as in `gap/KEY`."""
+        raise NotImplementedError
+
+    @property
+    def reads_scores(self) -> bool:
+        raise NotImplementedError
+
+    def value(self, y_true: Array, y_pred: Array, score: Array, weight: Array | None) -> float:
+        """NaN where it is undefined."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        """As a study's key holds it."""
+        return f"{self.key} {self.identity()}"
+
+
+@dataclass(frozen=True)
 class Study(Component):
     default_dataset: ClassVar[str]
     main_options: ClassVar[tuple[str, ...]] = ()  # those that its `--help` explains
@@ -48,6 +70,8 @@ class Study(Component):
     example: ClassVar[str] = (
         "fairbench run missing_values --dataset adult --handler mean --classifier nb"
     )
+
+    own_metrics: tuple[Metric, ...] = field(default=(), kw_only=True)
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         """Values for axes and parameters that the user left open; a list is a grid axis.

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from fairbench.adapters.dataset import NamedTable
 from fairbench.adapters.handler import after_a_repair
+from fairbench.adapters.metric import metrics_named
 from fairbench.catalog import AXES, declarations, parameter_named
 from fairbench.core.components import Component, Handler, Stage
 from fairbench.core.errors import InputError, unknown
@@ -32,7 +34,10 @@ _INNER_AXES = ("disparity", "handler", "classifier", "attack")
 def expand(study: str | Study, options: Mapping[str, Any]) -> list[Task]:
     """The tasks of a grid, each once, without their controls."""
     options = {n: listed(v) if isinstance(v, range | np.ndarray) else v for n, v in options.items()}
-    points = list(_points(STUDIES.choose(study), options))
+    chosen = STUDIES.choose(study)
+    if metrics := metrics_named(options.pop("metric", None)):
+        chosen = replace(chosen, component=replace(chosen.component, own_metrics=metrics))
+    points = list(_points(chosen, options))
     _check_names(options, points)
     references = cache(HANDLERS.get)
     tasks: dict[Task, None] = {}
@@ -146,7 +151,11 @@ class _Point:
 
     @cached_property
     def _inline(self) -> frozenset[tuple[str, str]]:
-        return frozenset((c.component.label, n) for c in self.choices for n in _own_settings(c))
+        return frozenset(
+            (c.component.label, name)
+            for c in self.choices
+            for name in (c.settings if isinstance(c.component, NamedTable) else _own_settings(c))
+        )
 
 
 def _points(study: Choice[Study], options: Mapping[str, Any]) -> Iterator[_Point]:

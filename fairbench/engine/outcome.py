@@ -12,6 +12,7 @@ from fairbench.engine.failures import Failure
 from fairbench.engine.plan import Planned
 from fairbench.engine.schedule import Computed
 from fairbench.metrics.measure import measure, without_intervals
+from fairbench.metrics.own import measure_own
 
 
 def record_of(computed: Computed) -> Record:
@@ -22,6 +23,7 @@ def record_of(computed: Computed) -> Record:
             control = computed.control and _all_pairs_or_none(computed.control, planned)
             found = measure(repeats, control, private=planned.task.dataset.private)
             found.update(planned.task.study.measure(planned.task, repeats, control))
+            found.update(measure_own(planned.task.study.own_metrics, repeats, control))
         except Exception as error:
             repeats = Failure.of(error)
         else:

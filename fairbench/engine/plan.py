@@ -169,4 +169,5 @@ def _skip_reason(task: Task, data: Data) -> str | None:
     for reason, holds in conflicts.items():
         if holds:
             return reason
-    return next(filter(None, (each.skip_reason(task, data) for each in task.components)), None)
+    asked = (*task.study.own_metrics, *task.components)
+    return next(filter(None, (each.skip_reason(task, data) for each in asked)), None)

@@ -13,6 +13,7 @@ from fairbench.core.components import Handled, Handler, Stage
 from fairbench.core.data import Array, Column, Data, Rows
 from fairbench.core.draws import Draw
 from fairbench.core.encoding import Encoder
+from fairbench.core.errors import InputError
 from fairbench.core.estimators import frequent_levels
 from fairbench.core.parameters import param
 
@@ -88,6 +89,13 @@ def repaired(train: Rows, learn: Callable[[Features], Filler], uses_group: bool)
             guesses = completed[..., which, :]
         else:
             guesses = np.asarray(filler().fill(features(rows, which)))
+        shape = len(which), len(columns)
+        sizes = zip(guesses.shape[::-1], shape[::-1], strict=False)
+        if guesses.dtype.kind not in "biuf" or any(size not in (1, full) for size, full in sizes):
+            raise InputError(
+                f"A Filler must give numbers of shape {shape}, as the rows that it gets, not "
+                f"{guesses.dtype} of shape {guesses.shape}."
+            )
         if not np.isfinite(guesses).all():
             guesses = np.where(np.isfinite(guesses), guesses, typical(features(train)))
         cells, found = np.ix_(which, np.flatnonzero(known)), []

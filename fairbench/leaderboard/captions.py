@@ -15,7 +15,7 @@ _MOST_LISTED = 8
 
 
 def quantity(measure: Measure) -> str:
-    rate = ("clean " if measure.prefix else "") + RATE_NAMES[measure.rate]
+    rate = ("clean " if measure.prefix else "") + RATE_NAMES.get(measure.rate, measure.rate)
     return f"induced {rate} gap" if measure.kind == "induced" else f"{rate} gap"
 
 

@@ -1,11 +1,12 @@
 """What a leaderboard is asked: which runs, ranked by what."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from fairbench.adapters.metric import metric_key
 from fairbench.catalog import built_in, declarations, parameter_named
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import listed
@@ -103,13 +104,23 @@ def ask(
 
 
 def _metric(text: str) -> tuple[str, str | None, str]:
+    """A name that is none of ours may be that of a user's metric, which only the runs can tell."""
     typed = text.strip().casefold()
     name = typed.removeprefix("clean/")
     kind, _, rate = _CRITERIA.get(name, name).rpartition("/")
-    if kind not in ("", *RANKS) or rate not in RATES:
-        kinds = (f"{kind}/{rate}" for kind in RANKS for rate in RATES)
-        raise unknown("metric", text, [*RATES, *_CRITERIA, *kinds])
+    if kind not in ("", *RANKS):
+        raise _unknown_metric(text)
+    rate = rate if rate in RATES else text.strip().rpartition("/")[2]
     return typed.removesuffix(name), kind or None, rate
+
+
+def _unknown_metric(text: str, own: Iterable[str] = ()) -> InputError:
+    kinds = (f"{kind}/{rate}" for kind in RANKS for rate in RATES)
+    return unknown("metric", text, [*own, *RATES, *_CRITERIA, *kinds])
+
+
+def _own_metrics(record: Record) -> set[str]:
+    return {metric_key(part.label) for part in record.parts_of("metric")}
 
 
 def _wanted(name: str, value: Any) -> tuple[Any, ...]:
@@ -177,6 +188,11 @@ def select(records: Sequence[Record], question: Question) -> list[Record]:
     ]
     if not chosen:
         raise InputError("There are no results to rank. Run a study first.")
+    if question.rate and question.rate not in RATES:
+        own = sorted(set().union(*map(_own_metrics, chosen)))
+        if question.rate not in own:
+            raise _unknown_metric(question.rate, own)
+        chosen = [record for record in chosen if question.rate in _own_metrics(record)]
     for name, wanted in filters.items():
         for value in wanted:
             if not any(_is_named(record, name, value) for record in chosen):

@@ -67,6 +67,8 @@ def _spec(record: Record, kind: str) -> str:
 
 def _setting(record: Record) -> dict[str, Any]:
     options: dict[str, Any] = {kind: _spec(record, kind) for kind in KINDS if kind not in METHODS}
+    if metrics := record.parts_of("metric"):
+        options["metric"] = tuple(part.import_path or part.label for part in metrics)
     for part in record.parts:
         if part.kind == "design" or not (part.kind in METHODS or part.family):
             options |= {name: record.params.get(name) for name in part.params}

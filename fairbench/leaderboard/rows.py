@@ -56,7 +56,9 @@ def _row(table: Table, entry: Entry) -> dict[str, Any]:
         "mean_rank": entry.mean_rank,
         "repeats": entry.repeats,
     }
-    means = ((name, entry.mean(name)) for name in (table.measure.prefix + m for m in _METRICS))
+    names = [table.measure.prefix + name for name in _METRICS]
+    names += [table.measure.name + end for end in ("", "_low", "_high")]  # a user's own metric
+    means = ((name, entry.mean(name)) for name in names)
     row |= {name: value for name, value in means if value is not None}
     others = {
         kind: ", ".join(dict.fromkeys(str(each[kind]) for each in params)) for kind in METHODS

@@ -103,7 +103,7 @@ def _placed(record: Record, control: Record | None, by: tuple[str, ...], older: 
                     value
                 )
         if part in older and part.kind not in by:  # so that two versions are never averaged
-            setting[f"older_{part.kind}"] = versions[part.kind]
+            setting[f"older_{part.kind}"] = versions.get(part.kind, part.version)
         if part.kind == "design":
             setting.update(library.partition(" ")[::2] for library in part.libraries)
             setting["reference_version" if part.family else "design_version"] = part.revision

@@ -1,5 +1,6 @@
 """A user's own data set, disparity and attack: as objects, by name, and from a bundle."""
 
+import runpy
 import shutil
 import sys
 from dataclasses import dataclass, replace
@@ -15,10 +16,12 @@ from outside import QUICK, ROLES, applicants, rows_of, run
 
 import fairbench
 from fairbench.catalog import AXES
+from fairbench.classifiers.tabular import TableClassifier
 from fairbench.cli import main
-from fairbench.core.components import Answers, Attack, Dataset, Disparity
+from fairbench.core.components import Answers, Attack, Dataset, Disparity, Model
 from fairbench.core.errors import InputError
 from fairbench.engine.suite import read_suite
+from fairbench.handlers.imputer import Filler, Imputer
 
 PLUGIN = """
 from sklearn.impute import SimpleImputer
@@ -64,6 +67,13 @@ def own(tmp_path, monkeypatch):
     yield import_module("own_axes")
     for name in ("own_axes", "plugin"):
         sys.modules.pop(name, None)
+
+
+def test_the_example_runs(own, store, monkeypatch, capsys):
+    monkeypatch.setattr(fairbench, "run", partial(fairbench.run, repeats=2, jobs=1))
+    runpy.run_path("own_axes.py", run_name="__main__")
+    printed = capsys.readouterr().out
+    assert "on german, loans: disparity hide_low_values" in printed and "brier, in its" in printed
 
 
 def test_a_named_table_keeps_its_roles_beside_a_built_in_one(tmp_path):
@@ -139,9 +149,25 @@ class OneAnswer(Attack):
         return Answers(np.zeros(1), np.zeros(1))
 
 
+@dataclass(frozen=True)
+class TooWide(Imputer):
+    def learn(self, train, draw):
+        return Filler(lambda rows: np.zeros(9))
+
+
+@dataclass(frozen=True)
+class LabelsOnly(TableClassifier):
+    def learn(self, train, draw):
+        model = Model()
+        model.predict = lambda rows: rows.y
+        return model
+
+
 @pytest.mark.parametrize(
     ("axis", "value", "expected"),
     [
+        ("handler", TooWide, r"must give numbers of shape \(\d+, 4\)"),
+        ("classifier", LabelsOnly, "whose predict gives Answers"),
         ("disparity", lambda table: table["job"], r"each cell: an array of shape \(240, 4\)"),
         ("disparity", lambda table: table, "True or False"),
         ("disparity", lambda table: table.isna()[:9], "True or False"),
@@ -153,7 +179,8 @@ class OneAnswer(Attack):
     ],
 )
 def test_a_wrong_return_value_says_what_was_expected_and_quotes_no_cell(axis, value, expected):
-    options = {"dataset": applicants(), "favorable": 1, "handler": "mean", axis: value}
+    options = {"dataset": applicants(), "favorable": 1, "handler": "mean", "disparity": "missing"}
+    options[axis] = value
     record = fairbench.run("custom", **options, **ROLES, **QUICK).records[-1]
     assert record.status == "failed" and pd.Series(record.reason).str.contains(expected).all()
     assert not any(job in record.error for job in ("clerk", "nurse", "pilot"))
@@ -213,7 +240,7 @@ def test_every_axis_reruns_from_a_bundle(own, tmp_path, way):
         ],
         "entry points": ["credit", "shy(share=0.5)", "middle", "step", "squares"],
     }[way]  # fmt: skip
-    options = dict(zip(["dataset", "disparity", "handler", "attack"], axes, strict=False))
+    options = dict(zip(["dataset", "disparity", "handler", "attack", "metric"], axes, strict=True))
     first = fairbench.run("custom", **options, **QUICK | {"repeats": 3})
     (tmp_path / "suite.yaml").write_text(first.leaderboard().bundle_files()["suite.yaml"])
     (grid,) = read_suite("suite.yaml")

@@ -228,7 +228,7 @@ def test_each_imputed_table_gets_a_model_and_their_scores_are_averaged(classifie
 
 
 @pytest.mark.parametrize(
-    "spec", ["miceforest(miceforest_rounds=1", "fancyimpute:SimpleFill(fill_method=random"]
+    "spec", ["miceforest(miceforest_rounds=1", "IterativeImputer(sample_posterior=True, max_iter=1"]
 )
 def test_imputations_draws_that_many_tables(spec):
     rows = hide(people(60, mixed=False))

@@ -218,13 +218,13 @@ def test_what_needs_numbers_gets_them():
     assert sum("one-hot" in note or "numbered from 0" in note for note in record.notes) == 2
 
 
-def test_a_failure_in_every_form_tells_the_first_and_stores_no_cell():
+def test_a_failure_in_every_form_tells_the_cause():
     model = LogisticRegression(class_weight={"absent": 2})
     (record,) = fairbench.run(
         "custom", dataset=applicants(), favorable=1, classifier=model, **ROLES, **QUICK
     ).records
-    assert "could not convert string" in record.error and "class_weight" in record.error
-    assert not any(job in record.reason for job in ("clerk", "nurse", "pilot"))
+    assert "class_weight" in record.error
+    assert not any(job in record.error for job in ("clerk", "nurse", "pilot"))
 
 
 # Inputs that have broken comparable tools.
