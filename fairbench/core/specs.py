@@ -40,7 +40,7 @@ def read_spec(text: str) -> tuple[str, dict[str, Any]]:
         return text, {}
     name, inside = match.groups()
     pairs = [_SETTING.fullmatch(each) for each in split(inside[:-1], ",", depth=1)]
-    settings = {pair[1].replace("-", "_"): _read_value(pair[2]) for pair in pairs if pair}
+    settings = {pair[1].replace("-", "_"): read_value(pair[2]) for pair in pairs if pair}
     if not inside.endswith(")") or len(settings) < len(pairs):
         raise InputError(
             f"Cannot read {text!r}. Write each setting once, as in {name}(a=1, b=[2, 3])."
@@ -48,13 +48,13 @@ def read_spec(text: str) -> tuple[str, dict[str, Any]]:
     return name, settings
 
 
-def _read_value(text: str) -> Any:
+def read_value(text: str) -> Any:
     """A Python literal; words need no quotes."""
     unreadable = suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError)
     with unreadable, warnings.catch_warnings(action="ignore"):
         return ast.literal_eval(text)
     if text.startswith("[") and text.endswith("]") and "[" not in text[1:]:
-        return [_read_value(each) for each in split(text[1:-1], ",", depth=1)]
+        return [read_value(each) for each in split(text[1:-1], ",", depth=1)]
     return _TRUTH.get(text.casefold(), text)
 
 
@@ -69,4 +69,4 @@ def write_spec(name: str, settings: Mapping[str, Any]) -> str:
 
 def _write_value(value: Any) -> str:
     is_word = isinstance(value, str) and re.fullmatch(r"[\w./-]+", value)
-    return value if is_word and _read_value(value) == value else repr(value)
+    return value if is_word and read_value(value) == value else repr(value)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairbench.core.naming import RATE_NAMES
 from fairbench.reports.style import (
     COLORS,
     legend_below,
     literal,
     panels,
 )
+from fairbench.tuning.text import aim_of
 
 Json = Mapping[str, Any]
 
@@ -47,9 +47,8 @@ def front_figure(tuning: Json) -> Figure:
             low, high = trial["test_signed_gap_low"], trial["test_signed_gap_high"]
             ends = (100 * max(low, -high, 0), 100 * max(-low, high))
             tested.hlines(100 * trial["test_accuracy"], *ends, color=color, linewidth=1.2)
-    rate = RATE_NAMES[tuning["metric"].removeprefix("gap/")]
     for axes, title in ((chosen, "validation rows"), (tested, "test rows, with 95% intervals")):
-        axes.set_xlabel(f"absolute gap in {rate} (points)")
+        axes.set_xlabel(literal(f"absolute {aim_of(tuning)} (points)"))
         axes.set_title(title, fontsize=10)
     chosen.set_ylabel("accuracy (%)" if task["attack"] == "none" else "robust accuracy (%)")
     method = " + ".join(task[axis] for axis in ("handler", "classifier") if task[axis] != "none")

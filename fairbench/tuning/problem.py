@@ -20,6 +20,8 @@ from fairbench.core.study import Study
 from fairbench.core.task import Task
 from fairbench.engine.grid import expand
 from fairbench.engine.plan import Plan, Planned
+from fairbench.studies.custom import Custom
+from fairbench.tuning.own import own_settings, with_own_settings
 from fairbench.tuning.space import Dimension, read_search, search_space, several, tunable
 
 TUNERS = ("reweighting", "complexity")
@@ -27,12 +29,16 @@ TUNERS = ("reweighting", "complexity")
 
 @dataclass(frozen=True)
 class Trials(Study):
-    """A tuner's tasks. They have no control, and their name keeps them off the leaderboard."""
+    """A tuner's tasks. Their name keeps them off the leaderboard."""
 
     name = "tuning"
     default_dataset = "adult"
 
     tuner: str = field(default=TUNERS[0], compare=False)
+    induced: bool = False
+
+    def control_for(self, task: Task) -> Task | None:
+        return Custom().control_for(task) if self.induced else None
 
     def needs_intervals(self, task: Task) -> bool:
         return not task.design.validation_share
@@ -57,15 +63,22 @@ class Problem:
     """Checks all input, and loads the data, before any work."""
 
     def __init__(
-        self, tuner: str, options: Mapping[str, Any], search: str | Mapping[str, Any] | None
+        self,
+        tuner: str,
+        options: Mapping[str, Any],
+        search: str | Mapping[str, Any] | None,
+        *,
+        induced: bool,
     ) -> None:
         if tuner not in TUNERS:
             raise unknown("tuner", tuner, TUNERS)
-        self.study = Trials(tuner)
+        self.study = Trials(tuner, induced)
         choices = _choices(options)
         # The untuned default has the first of the user's choices.
         self._options = {**options, **{name: values[0] for name, values in choices.items()}}
-        task = self._task({})
+        task = self._untuned = self._one_task(self._options)
+        if induced and task.disparity is None:
+            raise InputError("An induced gap needs a disparity, as in disparity=missing.")
         if not task.design.validation_share:
             raise InputError("validation_share must be above 0: a tuner never sees the test rows.")
         # Or else one repeat would tune on another's test rows.
@@ -88,7 +101,10 @@ class Problem:
             raise InputError(f"This cannot be tuned: {self.default.skip}.")
 
     def _task(self, params: Mapping[str, Any]) -> Task:
-        task, *others = expand(self.study, {**self._options, **params})
+        return self._one_task(with_own_settings({**self._options, **params}, self._untuned))
+
+    def _one_task(self, options: Mapping[str, Any]) -> Task:
+        task, *others = expand(self.study, options)
         if others:
             raise InputError("A tuner takes one value in brackets; give choices with search.")
         return task
@@ -104,8 +120,10 @@ class Problem:
     @property
     def default_params(self) -> dict[str, Any]:
         task = self.default.task
-        owners = (*task.handlers, task.classifier)
-        return {n: getattr(each, n) for n in self.space for each in owners if hasattr(each, n)}
+        values = {name: value for name, (_, _, value) in own_settings(task).items()}
+        for owner in (*task.handlers, task.classifier):
+            values |= owner.settings()
+        return {name: values[name] for name in self.space}
 
     def rerun_options(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """Options of the `custom` study that give this setting's test scores."""
@@ -117,7 +135,7 @@ class Problem:
         }
         options = {"dataset": self.study.default_dataset, **defaults, **self._options, **params}
         del options["validation_share"]
-        return options
+        return with_own_settings(options, self._untuned)
 
 
 def _choices(options: Mapping[str, Any]) -> dict[str, list[Any]]:

@@ -19,6 +19,11 @@ class Trial:
     metric: str
     validation: Record = field(repr=False)
     test: Record | None = field(default=None, repr=False)
+    aim: str = "gap"
+
+    @property
+    def _name(self) -> str:
+        return f"{self.aim}/{self.metric}"
 
     @property
     def accuracy(self) -> float | None:
@@ -26,7 +31,7 @@ class Trial:
 
     @property
     def signed_gap(self) -> float | None:
-        return self.validation.metrics.get(f"gap/{self.metric}")
+        return self.validation.metrics.get(self._name)
 
     @property
     def gap(self) -> float | None:
@@ -35,7 +40,7 @@ class Trial:
     @property
     def flaw(self) -> str | None:
         """Why it is infeasible: it can be neither on the front nor recommended."""
-        return flaw_of(self.validation, self.metric)
+        return flaw_of(self.validation, self._name)
 
     def as_json(self) -> dict[str, Any]:
         found = {
@@ -51,13 +56,13 @@ class Trial:
         }
         if self.test is None:
             return found
-        metrics, name = self.test.metrics, f"gap/{self.metric}"
+        metrics, name = self.test.metrics, self._name
         return found | {
             "test_run_id": self.test.run_id,
             "test_accuracy": metrics.get("accuracy"),
             "test_gap": abs(metrics[name]) if name in metrics else None,
             **{f"test_signed_gap{end}": metrics.get(name + end) for end in ("", "_low", "_high")},
-            "test_reason": flaw_of(self.test, self.metric),
+            "test_reason": flaw_of(self.test, self._name),
         }
 
 
@@ -66,7 +71,9 @@ def flaw_of(record: Record, metric: str) -> str | None:
         return f"{record.status}: {record.reason}"
     if "collapsed" in record.flags:
         return f"collapsed: {record.flags['collapsed']}"
-    if reason := record.undefined.get(f"gap/{metric}"):
+    if "control_collapsed" in record.flags:
+        return f"its control collapsed: {record.flags['control_collapsed']}"
+    if reason := record.undefined.get(metric):
         return f"no gap: {reason}"
     return None
 
@@ -104,7 +111,7 @@ class Tuning:
         return {
             "tuner": self.tuner,
             "run_id": self.run_id,
-            "metric": f"gap/{self.settings.metric}",
+            "metric": f"{self.settings.aim}/{self.settings.metric}",
             "task": {name: value for name, value in task.params.items() if name not in self.space},
             "settings": asdict(self.settings),
             "space": dict(self.space),

@@ -12,13 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairbench.adapters.metric import metrics_named
 from fairbench.core.draws import digest
+from fairbench.core.errors import InputError
 from fairbench.core.options import Axis, given
 from fairbench.core.parameters import UNSET
 from fairbench.core.results import Record
 from fairbench.engine.plan import Planned
 from fairbench.engine.session import Session
 from fairbench.metrics.pareto import pareto_front
+from fairbench.metrics.rates import RATES
 from fairbench.tracking.runs import Files
 from fairbench.tuning.problem import Problem, rerun_command, without_folders
 from fairbench.tuning.results import Trial, Tuning
@@ -42,7 +45,8 @@ def tune(
     search: str | Mapping[str, Any] | None = None,
     trials: int = Settings.trials,
     timeout: float | None = Settings.timeout,
-    metric: str = Settings.metric,
+    metric: Axis = Settings.metric,
+    aim: str = Settings.aim,
     max_accuracy_loss: float = Settings.max_accuracy_loss,
     loss_from: str = Settings.loss_from,
     sampler: str = Settings.sampler,
@@ -68,20 +72,26 @@ def tune(
     Args:
         tuner: `reweighting` or `complexity`.
         dataset, handler, classifier: As for `fairbench.run`, one of each.
-        search: Ranges and choices by parameter, in place of the components' own.
+        search: Ranges and choices by parameter, in place of the components' own. It may name any
+            parameter of your estimator.
         trials, timeout: The most settings to try, and the seconds after which no batch starts.
-        metric: The rate whose gap is tuned.
+        metric: The rate whose gap is tuned, or a metric of your own as for `fairbench.run`.
+        aim: `gap`, or `induced` for what the disparity adds to the gap.
         max_accuracy_loss, loss_from: The accuracy that the recommendation may give up, counted
             from the `best` trial or the `default` one.
         sampler, batch_trials: How settings are proposed, and how many at once.
         track, jobs, scheduler, force, keep_predictions, progress: As for `fairbench.run`.
         parameters: Those of `fairbench.run`. One value fixes a parameter; a list gives its choices.
     """
-    settings = Settings(
-        trials, timeout, metric, max_accuracy_loss, loss_from, sampler, batch_trials
-    )
     options = given({"dataset": dataset, "handler": handler, "classifier": classifier}) | parameters
-    problem = Problem(tuner, options, search)
+    if isinstance(metric, str) and metric.startswith(("gap/", "induced/")):
+        aim, _, metric = metric.partition("/")
+    if (rate := str(metric).strip().casefold()) not in ("auto", *RATES):
+        options["metric"], rate = metric, _own_metric(metric)
+    settings = Settings(
+        trials, timeout, rate, aim, max_accuracy_loss, loss_from, sampler, batch_trials
+    )
+    problem = Problem(tuner, options, search, induced=settings.aim == "induced")
     if settings.metric == "auto":
         for_parity = tuner == "reweighting" and not problem.default.task.attack
         for_parity &= not problem.default.task.dataset.images
@@ -112,6 +122,12 @@ def tune(
         return replace(tuning, run_id=command.publish(partial(_report, stored)))
 
 
+def _own_metric(metric: Axis) -> str:
+    if len(found := metrics_named(metric)) != 1:
+        raise InputError("A tuner takes one metric.")
+    return found[0].key
+
+
 def explore(
     problem: Problem, settings: Settings, measure: Measure
 ) -> tuple[list[Trial], str, Callable[[], dict[str, dict[str, float]]]]:
@@ -131,7 +147,7 @@ def explore(
         tickets = _fill(batch, size, problem, proposals, trials)
         records = measure([run for run, _ in batch.values()]) if batch else []
         for (key, (_, params)), record in zip(batch.items(), records, strict=True):
-            trials[key] = Trial(len(trials), params, settings.metric, record)
+            trials[key] = Trial(len(trials), params, settings.metric, record, aim=settings.aim)
         for ticket, key in tickets:
             proposals.tell(ticket, trials[key])
         log.info("%d of %d trials done.", len(trials), settings.trials)

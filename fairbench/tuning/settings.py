@@ -16,9 +16,11 @@ class Settings:
     )
     metric: str = param(
         "auto",
-        "The rate whose gap is tuned; auto is selection_rate for reweighting on tables, "
-        "and else accuracy.",
-        choices=("auto", *RATES),
+        f"Whose gap is tuned: {', '.join(RATES)}, or your own metric. auto is selection_rate for "
+        "reweighting on tables, and else accuracy.",
+    )
+    aim: str = param(
+        "gap", "Make the gap small, or what the disparity adds to it.", choices=("gap", "induced")
     )
     max_accuracy_loss: float = param(
         0.01, "Validation accuracy that the recommendation may give up; 0.01 is one point.",

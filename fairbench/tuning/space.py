@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fairbench.core.errors import InputError, unknown
 from fairbench.core.options import listed
-from fairbench.core.parameters import Parameter, Range, SearchSpace, parameters_of
+from fairbench.core.parameters import Parameter, Range, SearchSpace, param, parameters_of
+from fairbench.core.specs import read_value
 from fairbench.core.task import Task
+from fairbench.tuning.own import own_settings
 
 _DIGITS = 4  # so that a printed setting is the one that ran
 _UNIT = Range(0, 1)
@@ -86,15 +90,34 @@ def search_space(
         for name, parameter in parameters.items()
         if tuner in parameter.search and name not in fixed
     }
-    for name in changes.keys() - parameters.keys():
-        raise unknown("parameter of the handler or classifier", name, parameters)
+    own = {name: value for name, (_, _, value) in own_settings(task).items()}
+    for name in changes.keys() - parameters.keys() - own.keys():
+        raise unknown("parameter of the handler or classifier", name, parameters | own)
     if not (spaces := spaces | dict(changes)):
         owners = " and ".join(each.label for each in (*task.handlers, task.classifier))
         raise InputError(
             f"There is no {tuner} parameter left to search in {owners}. Choose another handler "
             "or classifier, or name a parameter with search."
         )
-    return {name: _dimension(parameters[name], spaces[name]) for name in sorted(spaces)}
+    return {
+        name: _dimension(parameters[name], spaces[name])
+        if name in parameters
+        else _of_estimator(name, own[name], spaces[name])
+        for name in sorted(spaces)
+    }
+
+
+def _of_estimator(name: str, value: Any, space: SearchSpace) -> Dimension:
+    """An estimator declares no types, so its own value and the ends of the range must show them."""
+    if not isinstance(space, Range):
+        choices = (read_value(each) if isinstance(each, str) else each for each in space)
+        return Dimension(tuple(c.item() if isinstance(c, np.generic) else c for c in choices))
+    low, high = (read_value(str(end)) for end in (space.low, space.high))
+    whole = isinstance(low, int) and isinstance(high, int) and high - low > 1
+    kind = int if whole and not isinstance(value, float) else float
+    return _dimension(
+        Parameter(name, kind, False, value, False, **param(value, "").metadata["parameter"]), space
+    )
 
 
 def _dimension(parameter: Parameter, space: SearchSpace) -> Dimension:

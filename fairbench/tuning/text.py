@@ -24,6 +24,12 @@ def describe(tuning: Json, shown: Record) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
+def aim_of(tuning: Json) -> str:
+    """As in `induced gap in accuracy`."""
+    aim, metric = tuning["metric"].split("/")
+    return f"{'induced gap' if aim == 'induced' else 'gap'} in {RATE_NAMES.get(metric, metric)}"
+
+
 def _title(tuning: Json) -> list[str]:
     task = tuning["task"]
     axes = ("disparity", "handler", "classifier", "attack")
@@ -33,7 +39,7 @@ def _title(tuning: Json) -> list[str]:
         wrap(
             f"Tuning {tuning['tuner']} on {task['dataset']}: {about}. Trials: "
             f"{len(tuning['trials'])}{_STOPS[tuning['stopped']]}. The Pareto front of {accuracy} "
-            f"and the gap in {RATE_NAMES[tuning['settings']['metric']]}, in percentage points:"
+            f"and the {aim_of(tuning)}, in percentage points:"
         )
     ]
 
@@ -60,9 +66,10 @@ def _front(tuning: Json) -> list[str]:
     shown = list(tuning["front"])
     above = [""] * (1 + len(space)) + ["valid.", "", "test", "", ""]
     below = ["trial", *space, "acc.", "gap", "acc.", "gap", "95% interval"]
+    less = ", less that without the disparity" if tuning["settings"]["aim"] == "induced" else ""
     key = (
-        "gap: privileged minus unprivileged; its size is what is tuned. Validation scores flatter "
-        "the settings that they chose, so quote the test scores."
+        f"gap: privileged minus unprivileged{less}; its size is what is tuned. Validation scores "
+        "flatter the settings that they chose, so quote the test scores."
     )
     if all(trial["number"] for trial in shown):
         shown.append(tuning["default"])
