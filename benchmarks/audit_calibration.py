@@ -24,6 +24,7 @@ FAIR = [
     {"rows": 5000, "minority": 0.5},
     {"rows": 5000, "minority": 0.15},
     {"rows": 1000, "minority": 0.3, "blanks": 0.1},
+    {"rows": 2000, "minority": 0.5, "proxy": True},
 ]
 PLANTED = [
     {"cause": "missing", "minority": 0.5},

@@ -13,12 +13,14 @@ def simulate(
     columns: int = 6,
     minority: float = 0.5,
     blanks: float = 0.0,
+    proxy: bool = False,
     cause: str | None = None,
     strength: float = 0.0,
 ) -> pd.DataFrame:
     """Groups a and b are alike, but for a `cause` that acts on b and on the column `key`.
 
     Every fifth column is categorical. The first three are each blank with chance `blanks`.
+    A `proxy` is a useless column that matches the group nine times in ten.
     """
     rng = np.random.default_rng(seed)
     in_b = rng.random(rows) < minority
@@ -31,4 +33,6 @@ def simulate(
     frame = pd.DataFrame(x.round(4), columns=["key", *(f"x{i}" for i in range(1, columns))])
     for name in frame.columns[4::5]:
         frame[name] = pd.cut(frame[name], [-99, -1, 0, 1, 99], labels=list("pqrs"))
+    if proxy:
+        frame["proxy"] = in_b ^ (rng.random(rows) < 0.1)
     return frame.assign(group=np.where(in_b, "b", "a"), outcome=np.where(good, "good", "bad"))
