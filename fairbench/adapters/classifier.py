@@ -93,11 +93,18 @@ class OwnClassifier(Estimator, Classifier):
 
     @property
     def accepts_many_classes(self) -> bool:  # type: ignore[override]
-        two_only = "fairlearn.reductions", "fairlearn.postprocessing", "aif360.sklearn.postproc"
-        if any(comes_from(part, *two_only) for part in parts_of(self.code.value)):
-            return False
         tags = getattr(_tags(self.code.value), "classifier_tags", None)
-        return tags is None or tags.multi_class
+        return not self._constrains_labels and (tags is None or tags.multi_class)
+
+    @property
+    def accepts_cutoff(self) -> bool:
+        scores = (has_method(self.code.value, n) for n in ("predict_proba", "decision_function"))
+        return any(scores) and not self._constrains_labels
+
+    @property
+    def _constrains_labels(self) -> bool:
+        modules = "fairlearn.reductions", "fairlearn.postprocessing", "aif360.sklearn.postproc"
+        return any(comes_from(part, *modules) for part in parts_of(self.code.value))
 
     def fit(self, train: Rows, context: FitContext) -> Model:
         from fairbench.adapters.forms import first_that_works, forms_for, own_labels

@@ -29,6 +29,10 @@ class Threshold(FairClassifier):
     constraint: str = constraint_param()
     logistic_c: float = logistic_c_param()
 
+    @property
+    def accepts_cutoff(self) -> bool:
+        return False
+
     def skip_reason(self, task: Task, data: Data) -> str | None:
         return _one_sided_group(data.rows)
 

@@ -222,6 +222,15 @@ class Classifier(Component):
     logs_by_group: ClassVar[bool] = False  # sees the group, to report on it
     can_use_gpu: ClassVar[bool] = False
 
+    @property
+    def accepts_cutoff(self) -> bool:
+        """False if its labels do not come from one cutoff on its scores."""
+        return True
+
+    def fitted_parameters(self, train: Rows) -> int | None:
+        """About how many numbers it fits to these rows; None if it may learn them by heart."""
+        return None
+
     def fit(self, train: Rows, context: FitContext) -> Model:
         raise NotImplementedError
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,9 @@ class Design(Component):
     budget: float | None = param(
         None, "Select exactly this share of people, by score.", low=0, high=1
     )
+    cutoff: str | None = param(
+        None, "Select from this score up; base_rate selects as many as are favorable in training."
+    )
     per_group: bool = param(False, "Fit one model for each group, on equally many rows.")
     consistency_neighbors: int = param(
         5, "Neighbors for individual fairness; 0 leaves it out.", low=0, high=1000
@@ -66,6 +70,10 @@ class Design(Component):
     reference: str = param(
         "mean", "Repair of a data set's own missing values; the control under disparity=none."
     )
+
+    def __post_init__(self) -> None:
+        if self.cutoff is not None:
+            object.__setattr__(self, "cutoff", _cutoff(str(self.cutoff)))
 
     @property
     def uses_group(self) -> bool:
@@ -84,6 +92,16 @@ class Design(Component):
                 f"not {self.repeat_seeds!r}."
             )
         return [Draw(int(seed), repeat) for repeat, seed in enumerate(seeds[: self.repeats])]
+
+
+def _cutoff(text: str) -> str:
+    """In one spelling, so that 0.30 and 0.3 are one task."""
+    if text.casefold().replace("-", "_") == "base_rate":
+        return "base_rate"
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return f"{float(text):.12g}"
+    raise InputError(f"cutoff must be base_rate or a score between 0 and 1, not {text!r}.")
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,13 @@ def fit_each(split: Split, key: str, fit: Callable[[Split, str], Model]) -> Mode
         return fit(split, key)
     tables = (split, *split.others)
     models = [fit(table, digest(key, at)) for at, table in enumerate(tables)]
-    return _Averaged(models, [table.test for table in tables])
+    return _Averaged(models, tables)
 
 
 class _Averaged(Model):
-    def __init__(self, models: Sequence[Model], tests: Sequence[Rows]) -> None:
-        self._models, self._tests = models, tests
+    def __init__(self, models: Sequence[Model], tables: Sequence[Split]) -> None:
+        self._models = models
+        self._versions = [each.train for each in tables], [each.test for each in tables]
         self.hardware = models[0].hardware
         note = f"Scores are means over {len(models)} imputed tables, with one model for each."
         self.notes = tuple(dict.fromkeys([note, *(n for each in models for n in each.notes)]))
@@ -42,8 +43,8 @@ class _Averaged(Model):
         raise InputError("An attack needs one model, not one for each imputed table.")
 
     def predict(self, rows: Rows) -> Answers:
-        # Each model answers for its own version of the test rows.
-        versions = self._tests if rows is self._tests[0] else [rows] * len(self._models)
+        # Each model answers for its own version of the training and test rows.
+        versions = next((v for v in self._versions if v[0] is rows), [rows] * len(self._models))
         answers = [model.predict(x) for model, x in zip(self._models, versions, strict=True)]
         labels, scores = np.array([a.label for a in answers]), np.array([a.score for a in answers])
         score, classes = scores.mean(axis=0), len(rows.schema.classes)

@@ -19,6 +19,7 @@ from fairbench.core.results import Predictions
 from fairbench.core.source import with_source
 from fairbench.core.study import Fitted
 from fairbench.core.task import Task
+from fairbench.engine.cutoff import find_cutoff
 from fairbench.engine.failures import Failure
 from fairbench.engine.fitting import fit_model
 from fairbench.engine.imputations import fit_each, handle_each
@@ -92,6 +93,12 @@ class _Stages:
         model = self._shared("model", fit_key, lambda: fit_each(handled, fit_key, fit))
         test = handled.test
         answers = self._shared("answers", fit_key, lambda: model.predict(test))
+
+        def refit(tables: Split, name: str) -> Model:
+            return fit_each(tables, digest(fit_key, name), fit)
+
+        if cutoff := find_cutoff(task, handled, model, refit, draw):
+            answers = cutoff.apply(answers, test, draw)
         near = self._near(task, original, keys.original)
         predictions = self._decide(task, test, answers, near)
         if attack := task.attack:
@@ -113,6 +120,8 @@ class _Stages:
                 f"{task.classifier.label} takes no weights, so it was trained without them. Its "
                 "rates are weighted."
             )
+        if task.design.cutoff and not task.classifier.accepts_cutoff:
+            notes.append(f"{task.classifier.label} takes no cutoff, so its own labels stand.")
         return replace(
             predictions,
             metrics={**handled.metrics, **predictions.metrics, **task.study.probe(fitted)},

@@ -164,6 +164,11 @@ def _skip_reason(task: Task, data: Data) -> str | None:
             Stage.TRAINING in stages and not classifier.accepts_training
         ),
         "a budget needs two classes": many_classes and design.budget is not None,
+        "a cutoff needs a table with two classes": (many_classes or images) and design.cutoff,
+        "a budget sets its own cutoff": design.budget is not None and design.cutoff,
+        "an attack aims at the model's own boundary, which a cutoff moves": (
+            design.cutoff and task.attack
+        ),
         "an attack needs one model, not one for each group": design.per_group and task.attack,
     }
     for reason, holds in conflicts.items():

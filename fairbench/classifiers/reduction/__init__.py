@@ -37,6 +37,10 @@ class Reduction(FairClassifier):
     def uses_group(self) -> bool:
         return self.reduction_constrained
 
+    @property
+    def accepts_cutoff(self) -> bool:
+        return not self.reduction_constrained
+
     def learn(self, train: Rows, draw: Draw) -> Model:
         plain = Logistic(self.standardize, self.logistic_c, self.logistic_solver)
         if not self.reduction_constrained:

@@ -32,6 +32,10 @@ _MOST_BOOSTING_LEVELS = 254
 _TAIL = 1e-10
 
 
+def _encoded_width(train: Rows) -> int:
+    return Inputs(train, standardize=False).width
+
+
 @dataclass(frozen=True)
 class NaiveBayes(TableClassifier):
     """Naive Bayes: Gaussian for numbers, smoothed counts for categories."""
@@ -42,6 +46,9 @@ class NaiveBayes(TableClassifier):
         "mixed", "Model each column by its type, or all one-hot columns in one way.",
         choices=("mixed", "gaussian", "bernoulli"), thesis="gaussian",
     )  # fmt: skip
+
+    def fitted_parameters(self, train: Rows) -> int:
+        return 2 * _encoded_width(train)
 
     def learn(self, train: Rows, draw: Draw) -> Model:
         from sklearn.naive_bayes import BernoulliNB, GaussianNB
@@ -91,6 +98,9 @@ class Logistic(TableClassifier):
         if self.logistic_solver == "liblinear" and len(data.rows.schema.classes) > 2:
             return "liblinear takes two classes; use logistic_solver=auto"
         return None
+
+    def fitted_parameters(self, train: Rows) -> int:
+        return _encoded_width(train)
 
     def estimator(self, n_weights: int) -> Any:
         from sklearn.linear_model import LogisticRegression
@@ -265,6 +275,9 @@ class Boosting(TableClassifier):
         15, "Most leaves of a boosted tree.", low=2, search={"complexity": Range(2, 64, log=True)}
     )
     boosting_rate: float = param(0.1, "Shrinkage of each boosted tree.", low=1e-6, high=1)
+
+    def fitted_parameters(self, train: Rows) -> int:
+        return self.boosting_rounds * self.boosting_leaves
 
     def learn(self, train: Rows, draw: Draw) -> Model:
         from sklearn.ensemble import HistGradientBoostingClassifier

@@ -15,7 +15,7 @@ class Custom(Study):
 
     name = "custom"
     default_dataset = "german"
-    main_options = ("test_share", "budget", "per_group", "reference")
+    main_options = ("test_share", "budget", "cutoff", "per_group", "reference")
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"classifier": "resnet18" if dataset.images else "logistic"}

@@ -23,7 +23,7 @@ def follows_theory(task: Task) -> bool:
     return (
         isinstance(task.dataset, Sfbd)
         and (disparity is None or (isinstance(disparity, Feature) and not disparity.feature_noise))
-        and not (task.handlers or task.attack or task.design.per_group)
+        and not (task.handlers or task.attack or task.design.per_group or task.design.cutoff)
     )
 
 

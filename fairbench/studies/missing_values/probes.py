@@ -72,7 +72,8 @@ def theory_and_measurement(fitted: Fitted) -> dict[str, float]:
     if predicted is None:
         return found
     found |= _named("theory", dataset, predicted)
-    plain = task.design.budget is None and not task.design.per_group and task.attack is None
+    design = task.design
+    plain = design.budget is None and not (design.cutoff or design.per_group or task.attack)
     complete = not fitted.disturbed.test.has_missing
     if task.classifier.label == "nb" and plain and complete and not dataset.feature_correlation:
         gaps = learned_model_gaps(dataset.means, dataset.sd, predicted, dataset.base_rate)
