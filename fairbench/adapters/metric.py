@@ -22,7 +22,7 @@ from fairbench.core.task import Task
 
 _OURS = {*RATE_NAMES, "auc", "consistency", "size", "calibration_bias", "calibration_error"}
 _OURS |= {"statistical_parity", "equal_opportunity", "equalized_accuracy", "equalized_odds"}
-_OURS |= {"disparate_impact"}
+_OURS |= {"disparate_impact", "f1", "label_stability"}
 _SCORES = re.compile("score|prob")
 
 

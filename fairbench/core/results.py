@@ -38,6 +38,8 @@ class Predictions:
     # Pairs of models, each on half of the rows that repeats train on, answering for all rows.
     halves: Sequence["Predictions"] = ()
     trained: Array | None = None  # for one of those: whether it was fitted on each row
+    # A study's own numbers for single rows, as their scores. They are never stored.
+    probed: Mapping[str, "Predictions"] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rows: Rows, label: Array, score: Array, **more: Any) -> "Predictions":
@@ -87,7 +89,7 @@ class Measures:
     flags: dict[str, str] = field(default_factory=dict)  # reasons for distrust, as `collapsed`
     labels: dict[str, str] = field(default_factory=dict)  # answers in words, as `worst_subgroup`
     notes: list[str] = field(default_factory=list)
-    sketches: dict[str, str] = field(default_factory=dict)  # enough to pair two runs' gaps
+    sketches: dict[str, str] = field(default_factory=dict)  # enough to pair two runs
     # Bulky, and written as JSON: `counts`, `history`, curves. Never anything for single rows.
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -100,6 +100,10 @@ class Study(Component):
         """Measures of one repeat that need the model or the features. Runs on a worker."""
         return {}
 
+    def probe_rows(self, fitted: Fitted) -> Mapping[str, Predictions]:
+        """As `probe`, for each row, so that `measure` can find an interval from `probed`."""
+        return {}
+
     def measure(
         self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
     ) -> Measures:

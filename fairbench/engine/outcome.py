@@ -11,8 +11,8 @@ from fairbench.core.results import Numbers, Predictions, Record
 from fairbench.engine.failures import Failure
 from fairbench.engine.plan import Planned
 from fairbench.engine.schedule import Computed
-from fairbench.metrics.measure import measure, without_intervals
-from fairbench.metrics.own import measure_own
+from fairbench.metrics.estimates import without_intervals
+from fairbench.metrics.measure import measure
 
 
 def record_of(computed: Computed) -> Record:
@@ -21,9 +21,9 @@ def record_of(computed: Computed) -> Record:
         try:
             repeats = _all_pairs_or_none(repeats, planned)
             control = computed.control and _all_pairs_or_none(computed.control, planned)
-            found = measure(repeats, control, private=planned.task.dataset.private)
-            found.update(planned.task.study.measure(planned.task, repeats, control))
-            found.update(measure_own(planned.task.study.own_metrics, repeats, control))
+            task, study = planned.task, planned.task.study
+            found = measure(repeats, control, own=study.own_metrics, private=task.dataset.private)
+            found.update(study.measure(task, repeats, control))
         except Exception as error:
             repeats = Failure.of(error)
         else:
@@ -31,7 +31,8 @@ def record_of(computed: Computed) -> Record:
                 found.metrics = without_intervals(found.metrics)
                 found.details.pop("intervals", None)
                 found.notes.append("One repeat gives no intervals.")
-            whole, details = [replace(each, halves=()) for each in repeats], found.details
+            whole = [replace(each, halves=(), probed={}) for each in repeats]
+            details = found.details
             return replace(
                 planned.record("finished"),
                 metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,

@@ -125,6 +125,7 @@ class _Stages:
         return replace(
             predictions,
             metrics={**handled.metrics, **predictions.metrics, **task.study.probe(fitted)},
+            probed=task.study.probe_rows(fitted),
             history=model.history,
             hardware={"device": processor(), "precision": "float64", **model.hardware},
             notes=tuple(notes),

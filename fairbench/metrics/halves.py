@@ -30,11 +30,20 @@ class Halves:
     side: Array  # (pairs, people): 1 if the first model trained on them, -1 if the second, or 0
     tested: Array  # for each person: what their test answers add to the estimate itself
 
+    @classmethod
+    def without_luck(cls) -> "Halves":
+        """For a measure that the training rows move only by being the rows that it is taken on."""
+        pairs, people = 2, 1
+        return cls(*np.zeros((2, pairs)), *np.zeros((2, pairs, people)), np.zeros(people))
+
     def __sub__(self, other: "Halves") -> "Halves":
         return Halves(
             self.differences - other.differences, self.means - other.means,
             self.influence - other.influence, self.side, self.tested - other.tested,
         )  # fmt: skip
+
+    def __neg__(self) -> "Halves":
+        return Halves(-self.differences, -self.means, -self.influence, self.side, -self.tested)
 
     def variances(self) -> tuple[float, float]:
         """What training adds to the variance: by its bond with the test rows' luck, and alone.

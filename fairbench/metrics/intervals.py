@@ -1,6 +1,6 @@
 """Intervals for a gap, or a difference of gaps, over repeats that reuse the same people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -111,6 +111,12 @@ class Contrast:
         return Contrast(
             self.values - other.values, self.repeat, self.person, self.unit,
             self.influence - other.influence, self.score - other.score, unseen, unseen, halves,
+        )  # fmt: skip
+
+    def __neg__(self) -> "Contrast":
+        return replace(
+            self, values=-self.values, influence=-self.influence, score=-self.score,
+            halves=-self.halves if self.halves else None,
         )  # fmt: skip
 
     @property

@@ -8,32 +8,47 @@ from fairbench.core.components import Model
 from fairbench.core.data import Array, Rows
 from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
-from fairbench.metrics import groups, scores
+from fairbench.core.study import Metric
+from fairbench.metrics import groups, quality, scores
 from fairbench.metrics.collapse import collapse_reason, one_answer
-from fairbench.metrics.intervals import Contrast, Estimate
+from fairbench.metrics.estimates import (
+    FRACTION,
+    UNBOUNDED,
+    Control,
+    put_estimate,
+    put_gap,
+    put_level,
+    put_statistic,
+    put_with_interval,
+)
+from fairbench.metrics.intervals import Contrast
+from fairbench.metrics.own import Jackknife
 from fairbench.metrics.rates import GROUP_RATES, NEEDS, RATES, SIDES, Tally, mean_defined, ratio
+from fairbench.metrics.sizes import largest_gap, largest_size
 from fairbench.metrics.sketch import sketches
+from fairbench.metrics.statistics import over_everyone, rate_of_side
+
+_ONE_LABEL = "a group has test rows of one label only"
+_NO_F1 = "no test row of a group is favorable or selected"
+_TESTED_ONCE = "no row of a group is tested in two repeats"
+_OWN_UNDEFINED = "it is undefined on a group's test rows, or without one of them"
 
 
 def measure(
     repeats: Sequence[Predictions],
     control: Sequence[Predictions] | None = None,
     *,
+    own: Sequence[Metric] = (),
     private: bool = False,
 ) -> Measures:
     """Every metric of a task, against its control if it has one."""
     tally = Tally(repeats)
-    control_tally = Tally(control) if control else None
     clean = [each.unattacked for each in repeats if each.clean]
-    found = _describe(tally, control_tally, attacked=bool(clean), private=private)
+    against = Control(control) if control else None
+    found = _describe(tally, against, own, attacked=bool(clean), private=private)
     if clean:
-        clean_control = [each.unattacked for each in control] if control else None
-        unattacked = _describe(
-            Tally(clean),
-            Tally(clean_control) if clean_control else None,
-            attacked=False,
-            private=private,
-        )
+        against = Control(control, clean=True) if control else None
+        unattacked = _describe(Tally(clean), against, own, attacked=False, private=private)
         unattacked.metrics |= _means([each.metrics for each in clean])
         found.update(unattacked, "clean/")
         if "collapsed" in unattacked.flags:
@@ -47,13 +62,6 @@ def measure(
     return found
 
 
-def without_intervals(metrics: Mapping[str, float]) -> dict[str, float]:
-    """For one repeat, which shows nothing of how its model would vary."""
-    tested = [name.removesuffix("_p") for name in metrics if name.endswith("_p")]
-    ends = {name + end for name in tested for end in ("_low", "_high", "_p") if name in metrics}
-    return {name: value for name, value in metrics.items() if name not in ends}
-
-
 def _means(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:
     values: dict[str, list[float]] = {}
     for metrics in repeats:
@@ -63,27 +71,32 @@ def _means(repeats: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return {name: sum(each) / len(each) for name, each in values.items()}
 
 
-def _describe(tally: Tally, control: Tally | None, *, attacked: bool, private: bool) -> Measures:
+def _describe(
+    tally: Tally, control: Control | None, own: Sequence[Metric], *, attacked: bool, private: bool
+) -> Measures:
     found = rates_by_group(tally)
-    for rate in RATES:
-        _put_gap(found, rate, tally.contrast(rate))
-        if control:
-            own, other = tally.contrast(rate), control.contrast(rate)
-            put_estimate(found, f"induced/{rate}", own - other, _why(rate), limit=2)
-            paired = ~np.isnan(own.values - other.values)
-            gaps = [abs(each.values[paired].mean()) for each in (own, other) if paired.any()]
-            found.put(f"amplification/{rate}", gaps[0] - gaps[1] if gaps else np.nan, _why(rate))
+    sketched = _put_rates(found, tally, control)
     _put_criteria(found, tally)
+    sketched |= _put_equalized_odds(found, tally, control)
     found.update(groups.subgroup_fairness(tally))
+    sketched |= put_statistic(found, "f1", quality.f1, tally, control, _NO_F1)
+    if tally.repeats > 1:
+        stability = quality.label_stability
+        sketched |= put_statistic(found, "label_stability", stability, tally, control, _TESTED_ONCE)
     if not np.isnan(tally.score).any():
-        _put_scores(found, tally)
+        sketched |= put_statistic(found, "auc", scores.areas, tally, control, _ONE_LABEL)
+        _put_calibration(found, tally)
+    for metric in own:
+        name, statistic = metric.key, Jackknife(metric)
+        sketched |= put_statistic(found, name, statistic, tally, control, _OWN_UNDEFINED, UNBOUNDED)
+        _note_repeats(found, f"gap/{name}", sketched[f"gap/{name}"], _OWN_UNDEFINED, least=0)
     if reason := collapse_reason(tally, attacked=attacked):
         found.flags["collapsed"] = reason
     elif one_answer(tally):
         found.notes.append("In some repeats the model gave nearly everyone one answer.")
-    if control and (reason := collapse_reason(control, attacked=attacked)):
+    if control and (reason := collapse_reason(control.tally, attacked=attacked)):
         found.flags["control_collapsed"] = reason
-    found.sketches = sketches(tally, private=private)
+    found.sketches = sketches(tally, sketched, private=private)
     found.details["counts"] = tally.counts()
     return found
 
@@ -93,8 +106,7 @@ def rates_by_group(tally: Tally) -> Measures:
     found = Measures()
     found.metrics["accuracy"] = float(tally.rate("accuracy").mean())
     found.metrics["selection_rate"] = float(tally.rate("selection_rate").mean())
-    recalls = tally.rate("accuracy", tally.y_true, len(tally.schema.classes))
-    balanced = np.where(np.isfinite(recalls).sum(axis=1) > 1, mean_defined(recalls.T), np.nan)
+    balanced, _ = quality.balanced_accuracy(tally, tally.repeat, tally.repeats)
     found.put("balanced_accuracy", float(mean_defined(balanced)), "the test rows have one class")
     for rate in RATES:
         for side, value in zip(SIDES, mean_defined(tally.side_rates(rate)), strict=True):
@@ -110,25 +122,49 @@ def _why(rate: str) -> str:
     return f"a group has no test {NEEDS[rate]}"
 
 
-def put_estimate(
-    found: Measures, name: str, contrast: Contrast, reason: str, limit: float = np.inf
-) -> Estimate | None:
-    """A contrast's metrics, or else the `reason` why it is undefined."""
-    if estimate := contrast.estimate():
-        found.metrics |= estimate.metrics(name, limit)
-    else:
-        found.undefined[name] = reason
-    return estimate
+def _put_rates(found: Measures, tally: Tally, control: Control | None) -> dict[str, Contrast]:
+    """The rates' gaps and intervals. Returns what there is to sketch."""
+    sketched: dict[str, Contrast] = {}
+    for rate in RATES:
+        gap, other = tally.contrast(rate), control.gap(rate) if control else None
+        of_rate = put_gap(found, rate, gap, other, _why(rate), limit=1)
+        if rate in GROUP_RATES:
+            _note_repeats(found, f"gap/{rate}", gap, _why(rate), least=1)
+        for at, side in enumerate(SIDES):
+            of_rate |= put_level(found, f"{side}/{rate}", rate_of_side(tally, rate, at), FRACTION)
+        if rate != "fnr":  # its sketches would mirror those of tpr
+            sketched |= of_rate
+    for name, statistic in (
+        ("accuracy", quality.accuracy),
+        ("balanced_accuracy", quality.balanced_accuracy),
+    ):
+        sketched |= put_level(found, name, over_everyone(tally, statistic)[0], FRACTION)
+    return sketched
 
 
-def _put_gap(found: Measures, rate: str, contrast: Contrast) -> None:
-    name = f"gap/{rate}"
-    estimate = put_estimate(found, name, contrast, _why(rate), limit=1)
-    if estimate and rate in GROUP_RATES and estimate.repeats < len(contrast.values):
+def _note_repeats(found: Measures, name: str, gap: Contrast, reason: str, *, least: int) -> None:
+    defined, repeats = np.isfinite(gap.values).sum(), len(gap.values)
+    if least <= defined < repeats:
         found.notes.append(
-            f"{name} rests on {estimate.repeats} of {len(contrast.values)} repeats: "
-            f"in the others {_why(rate)}."
+            f"{name} rests on {defined} of {repeats} repeats: in the others {reason}."
         )
+
+
+def _put_equalized_odds(
+    found: Measures, tally: Tally, control: Control | None
+) -> dict[str, Contrast]:
+    name, rates = "equalized_odds", ("tpr", "fpr")
+    gaps = [tally.contrast(rate) for rate in rates]
+    estimates = [estimate for gap in gaps if (estimate := gap.estimate())]
+    if len(estimates) < len(gaps):
+        found.undefined[name] = _ONE_LABEL
+        return {}
+    put_with_interval(found, name, largest_size(estimates), FRACTION)
+    largest = largest_gap(gaps)
+    if control:
+        other = largest_gap([control.gap(rate) for rate in rates])
+        put_estimate(found, f"induced/{name}", largest - other, _ONE_LABEL, limit=1)
+    return {name: largest}
 
 
 def _impact(rates: Array) -> float:
@@ -142,18 +178,11 @@ def _put_criteria(found: Measures, tally: Tally) -> None:
     found.put("statistical_parity", gap["selection_rate"], _why("selection_rate"))
     found.put("equal_opportunity", gap["tpr"], _why("tpr"))
     found.put("equalized_accuracy", gap["accuracy"], _why("accuracy"))
-    odds = np.abs([gap["tpr"], gap["fpr"]]).max()
-    found.put("equalized_odds", odds, "a group has test rows of one label only")
     impact = _impact(tally.side_rates("selection_rate"))
     found.put("disparate_impact", impact, "no one in the privileged group is selected")
 
 
-def _put_scores(found: Measures, tally: Tally) -> None:
-    starts = np.flatnonzero(np.diff(tally.repeat)) + 1
-    columns = [each for each in (tally.positive, tally.score, tally.weight) if each is not None]
-    areas = map(scores.auc, *(np.split(each, starts) for each in columns))
-    area = float(mean_defined(np.fromiter(areas, float)))
-    found.put("auc", area, "the test rows have one class")
+def _put_calibration(found: Measures, tally: Tally) -> None:
     partitions = [(tally.side, list(SIDES))]
     if len(tally.schema.groups) > 2:
         names = metric_names(tally.schema.groups)

@@ -104,6 +104,14 @@ class Tally:
         return self._people[1]
 
     @cached_property
+    def record(self) -> Array:
+        """As `person`, but each row of a person has a number of its own."""
+        if self._person is None:
+            return self.person
+        rows = np.where(self.row < 0, -1 - np.arange(len(self.row)), self.row)
+        return np.unique(rows, return_inverse=True)[1]
+
+    @cached_property
     def halves(self) -> "Tally | None":
         """The answers of the models on half the training rows, each model as a repeat."""
         return Tally(self._halves) if len(self._halves) > 2 else None
@@ -166,7 +174,7 @@ class Tally:
         if rate not in self._contrasts:
             contrast = self._contrast(rate)
             if self.halves:
-                contrast = self.with_training(contrast, self.halves._contrast(rate))
+                contrast = self.with_training(contrast, self.halves.contrast(rate))
             self._contrasts[rate] = contrast
         return self._contrasts[rate]
 

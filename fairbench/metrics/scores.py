@@ -10,10 +10,31 @@ _BINS = 10
 
 def auc(positive: Array, score: Array, weight: Array | float = 1) -> float:
     """The chance that a favorable row outscores an unfavorable one; NaN without both."""
+    return _area(positive, score, weight)[0]
+
+
+def areas(tally: Tally, cell: Array, cells: int) -> tuple[Array, Array]:
+    """AUC as a statistic."""
+    values, deviation = np.empty(cells), np.empty(len(cell))
+    ends = np.cumsum(np.bincount(cell, minlength=cells))[:-1]
+    for at, rows in enumerate(np.split(np.argsort(cell, kind="stable"), ends)):
+        weight = 1 if tally.weight is None else tally.weight[rows]
+        values[at], deviation[rows] = _area(tally.positive[rows], tally.score[rows], weight)
+    return values, deviation
+
+
+def _area(positive: Array, score: Array, weight: Array | float) -> tuple[float, Array | float]:
+    """With each row's deviation: DeLong's share of its pairs that are in order, less the area."""
     level = np.unique(score, return_inverse=True)[1]
     hits, misses = np.bincount(level, positive * weight), np.bincount(level, ~positive * weight)
-    pairs = hits.sum() * misses.sum()
-    return float((hits * (np.cumsum(misses) - misses / 2)).sum() / pairs) if pairs else np.nan
+    favorable, unfavorable = hits.sum(), misses.sum()
+    if not favorable or not unfavorable:
+        return np.nan, np.nan
+    beaten = (np.cumsum(misses) - misses / 2) / unfavorable
+    beating = 1 - (np.cumsum(hits) - hits / 2) / favorable
+    area = float((hits * beaten).sum() / favorable)
+    of_hits, of_misses = (beaten - area) / favorable, (beating - area) / unfavorable
+    return area, np.where(positive, of_hits[level], of_misses[level]) * (favorable + unfavorable)
 
 
 def calibration(tally: Tally, part: Array, parts: int) -> dict[str, Array]:

@@ -7,7 +7,7 @@ signs, which keeps sums of squares in expectation (a count sketch). The same goe
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,9 +16,8 @@ from fairbench.core.data import Array
 from fairbench.core.draws import Draw
 from fairbench.metrics.halves import Halves, training_variance
 from fairbench.metrics.intervals import Contrast, error_and_freedom
-from fairbench.metrics.rates import RATES, Tally
+from fairbench.metrics.rates import Tally
 
-# With these, a run's ten sketches fit in one tag.
 _MOST_BLOCKS = 20
 _MOST_BUCKETS = 50
 _NOISE_BUCKETS = 25
@@ -50,8 +49,10 @@ class Sketch:
         return replace(self, numbers=numbers)
 
 
-def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
-    """The sketch of each gap, as text. That of `fnr` would be the mirror of `tpr`'s."""
+def sketches(
+    tally: Tally, contrasts: Mapping[str, Contrast], *, private: bool = False
+) -> dict[str, str]:
+    """The sketch of each contrast over the tally's rows, as text."""
     person = tally.person
     people = int(person.max()) + 1
     units = int(tally.unit.max()) + 1
@@ -66,8 +67,7 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
     rows = hashlib.sha256(person.astype("<i4").tobytes()).hexdigest()[:8]
 
     found = {}
-    for rate in (rate for rate in RATES if rate != "fnr"):
-        contrast = tally.contrast(rate)
+    for name, contrast in contrasts.items():
         if repeats := int(np.isfinite(contrast.values).sum()):
             blocks = _blocks(contrast)
             influence = contrast.influence_on_mean
@@ -75,10 +75,10 @@ def sketches(tally: Tally, *, private: bool = False) -> dict[str, str]:
             pairs = len(contrast.halves.means) if contrast.halves else 0
             sums += _of_halves(contrast.halves) if contrast.halves else []
             numbers = _SCALE * np.concatenate([[np.sqrt(contrast.unseen_change)], blocks, *sums])
+            if np.abs(numbers).max() > np.finfo(np.float16).max:  # a user's metric in large units
+                continue
             packed = base64.b64encode(numbers.astype("<f2").tobytes()).decode()
-            found[f"gap/{rate}"] = (
-                f"{rows} {len(blocks)} {repeats if reused else 0} {pairs} {packed}"
-            )
+            found[name] = f"{rows} {len(blocks)} {repeats if reused else 0} {pairs} {packed}"
     return found
 
 

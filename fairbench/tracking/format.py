@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import astuple
 from functools import lru_cache, partial
+from itertools import count, takewhile
 from typing import Any
 
 from fairbench.core.errors import InputError, RunError
@@ -23,7 +24,8 @@ DETAILS = "details.json"
 EPOCH = "epoch/"
 _LONGEST_TAG = 5000
 _LONGEST_PARAM = 6000  # where MLflow cuts it
-_WORDS = ("undefined", "flags", "labels", "notes", "sketches")
+_WORDS = ("undefined", "flags", "labels", "notes")
+_SKETCHES = "sketches"  # more than a tag can hold goes on in `sketches.2`, `sketches.3`, …
 
 
 def tag(name: str) -> str:
@@ -44,6 +46,21 @@ def words_of(record: Record) -> dict[str, Any]:
     return {name: getattr(record, name) for name in _WORDS}
 
 
+def _sketch_tags(sketches: Mapping[str, str]) -> dict[str, str]:
+    text = json.dumps(dict(sketches)) if sketches else ""
+    starts = range(0, len(text), _LONGEST_TAG)
+    return {_sketch_tag(at): text[start : start + _LONGEST_TAG] for at, start in enumerate(starts)}
+
+
+def _sketch_tag(position: int) -> str:
+    return f"{_SKETCHES}.{position + 1}" if position else _SKETCHES
+
+
+def _sketches(tags: Mapping[str, str]) -> dict[str, str]:
+    names = takewhile(tags.__contains__, (tag(_sketch_tag(at)) for at in count()))
+    return json.loads("".join(tags[name] for name in names) or "{}")
+
+
 def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
     tags = {
         "kind": "task",
@@ -57,6 +74,7 @@ def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
         **record.hardware,
         "failure": record.reason and record.reason[:_LONGEST_TAG],
         **{name: _fitting(words) for name, words in words_of(record).items() if words},
+        **_sketch_tags(record.sketches),
     }
     return {tag(name): value for name, value in tags.items() if value}
 
@@ -135,6 +153,7 @@ def record_of(run: StoredRun, store: str) -> Record:
         hardware={name: tags[tag(name)] for name in ("device", "precision") if tag(name) in tags},
         libraries=sys.intern(tags[tag("libraries")]),
         finished_at=run.end_time or 0,
+        sketches=_sketches(tags),
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
     )
     if written_as == 1:

@@ -41,7 +41,7 @@ def tallies(rng, gaps, *, people=600, repeats=10, own=0.3):
 
 def gap_of(tally):
     estimate = tally.contrast("selection_rate").estimate()
-    sketch = Sketch.read(sketches(tally)["gap/selection_rate"])
+    sketch = Sketch.read(sketches(tally, {"gap": tally.contrast("selection_rate")})["gap"])
     return Gap(estimate.value, estimate.interval()[1] - estimate.value, tally.repeats, sketch)
 
 
@@ -113,7 +113,7 @@ def test_ranks_are_layers_of_the_unbeaten():
 def test_a_private_sketch_never_sums_fewer_than_fifty_people():
     rng = np.random.default_rng(0)
     (small,), (large,) = tallies(rng, [0], people=300), tallies(rng, [0], people=1000)
-    assert sketches(small, private=True) == {}
-    sketch = Sketch.read(sketches(large, private=True)["gap/accuracy"])
+    assert sketches(small, {"gap": small.contrast("accuracy")}, private=True) == {}
+    sketch = Sketch.read(sketches(large, {"gap": large.contrast("accuracy")}, private=True)["gap"])
     buckets = (len(sketch.numbers) - 1 - sketch.blocks) / 2
     assert len(set(large.row)) / buckets >= 50

@@ -17,7 +17,7 @@ from fairbench.adapters.metric import metrics_named
 from fairbench.core.data import Schema
 from fairbench.core.errors import InputError
 from fairbench.core.results import Predictions
-from fairbench.metrics.own import measure_own
+from fairbench.metrics.measure import measure
 
 GRID = {"handler": "mean", "classifier": "nb", "repeats": 4}
 
@@ -48,7 +48,7 @@ def test_the_interval_of_an_auc_gap_agrees_with_delongs():
     score = 1 / (1 + np.exp(-rng.normal(y * (1 + group) - 1)))
     schema = Schema((), ("no", "yes"), (1,), ("a", "b"), (1,))
     tested = Predictions(schema, np.arange(n), group, y, (score > 0.5).astype(int), score)
-    found = measure_own(metrics_named("roc_auc_score"), [tested], None).metrics
+    found = measure([tested], own=metrics_named("roc_auc_score")).metrics
 
     def variance(side):
         wins = score[(y == 1) & (group == side), None] > score[(y == 0) & (group == side)]

@@ -17,8 +17,8 @@ from fairbench.core.task import Task
 from fairbench.core.wording import plus_minus, short, with_interval
 from fairbench.handlers.defenses import Defense
 from fairbench.metrics.collapse import collapse_reason
+from fairbench.metrics.estimates import put_estimate, without_intervals
 from fairbench.metrics.intervals import Contrast
-from fairbench.metrics.measure import put_estimate, without_intervals
 from fairbench.metrics.rates import Tally
 from fairbench.studies.adversarial.measures import (
     FEWEST_ROWS_IN_A_COMMON_CLASS,

@@ -9,8 +9,8 @@ from fairbench.attacks.autoattack import BLACK_BOX_SHARE
 from fairbench.core.data import Array
 from fairbench.core.naming import metric_names
 from fairbench.core.results import Measures, Predictions
+from fairbench.metrics.estimates import put_estimate
 from fairbench.metrics.intervals import Contrast
-from fairbench.metrics.measure import put_estimate
 from fairbench.metrics.rates import SIDES, Tally, mean_defined, ratio
 
 # A difference in accuracy between two attacks that is taken for more than chance.

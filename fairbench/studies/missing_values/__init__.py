@@ -12,7 +12,7 @@ from fairbench.core.study import Conclusion, Fitted, Study
 from fairbench.core.task import Task
 from fairbench.datasets.synthetic import Gaussians
 from fairbench.disparities.missing import Missing
-from fairbench.studies.missing_values.probes import imputation_error, theory_and_measurement
+from fairbench.studies.missing_values.probes import theory_and_measurement
 
 THESIS_SEEDS = "11,13,17,19,21,29,31,37,43,47"
 
@@ -78,16 +78,23 @@ class MissingValues(Study):
         return None
 
     def probe(self, fitted: Fitted) -> Mapping[str, float]:
-        return imputation_error(fitted) | theory_and_measurement(fitted)
+        return theory_and_measurement(fitted)
+
+    def probe_rows(self, fitted: Fitted) -> Mapping[str, Predictions]:
+        from fairbench.studies.missing_values.repair_errors import errors_by_row
+
+        return errors_by_row(fitted)
 
     def measure(
         self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
     ) -> Measures:
+        from fairbench.studies.missing_values.repair_errors import imputation_error
         from fairbench.studies.missing_values.shifts import shifts
 
-        if control is None:
-            return Measures()
-        return shifts(repeats, control, self.top_share, task.design.draws())
+        found = imputation_error(repeats, private=task.dataset.private)
+        if control is not None:
+            found.update(shifts(repeats, control, self.top_share, task.design.draws()))
+        return found
 
     def conclude(self, records: Sequence[Record], data: Mapping[Dataset, Data]) -> Conclusion:
         from fairbench.studies.missing_values.conclusion import conclude

@@ -2,57 +2,10 @@
 
 import numpy as np
 
-from fairbench.core.components import Stage
-from fairbench.core.data import Array, Rows
-from fairbench.core.encoding import Encoder
 from fairbench.core.study import Fitted
 from fairbench.datasets.synthetic import SCHEMA, Gaussians
 from fairbench.disparities.missing import Missing
 from fairbench.theory.missing_values import Moments, kl_gap, learned_model_gaps, learned_moments
-
-
-def imputation_error(fitted: Fitted) -> dict[str, float]:
-    """How far each group's repaired cells are from the values that were hidden."""
-    found: dict[str, float] = {}
-    if fitted.task.disparity is None or not fitted.task.handlers_at(Stage.REPAIR):
-        return found
-    for part, prefix in (("train", "imputation/"), ("test", "imputation/test/")):
-        # Loaded, not original: a cell that the reference repair filled has no known truth.
-        truth, disturbed, handled = (
-            getattr(split, part) for split in (fitted.loaded, fitted.disturbed, fitted.handled)
-        )
-        hidden = np.isnan(disturbed.x)
-        if hidden.any() and (repaired := _repaired(disturbed, handled, hidden)) is not None:
-            errors = _errors(truth, repaired, hidden, fitted.loaded.train)
-            found |= {prefix + name: value for name, value in errors.items()}
-    return found
-
-
-def _repaired(disturbed: Rows, handled: Rows, hidden: Array) -> Array | None:
-    """The same cells after the handlers, unless those dropped or transformed some."""
-    count, width = disturbed.x.shape
-    x = handled.x[:count, :width]
-    if x.shape != hidden.shape or not np.array_equal(handled.row[:count], disturbed.row):
-        return None
-    return x if ((x == disturbed.x) | hidden).all() else None
-
-
-def _errors(truth: Rows, repaired: Array, hidden: Array, train: Rows) -> dict[str, float]:
-    if truth.x.shape != hidden.shape:  # the reference repair dropped rows or added columns
-        return {}
-    row, column = np.nonzero(hidden & ~np.isnan(repaired - truth.x))
-    miss = repaired[row, column] - truth.x[row, column]
-    categorical = np.array([each.categorical for each in truth.schema.columns])[column]
-    scaled = miss / Encoder(train.x, train.schema.columns).spread[column]
-    privileged = truth.privileged[row]
-    found = {}
-    for side, members in (("privileged", privileged), ("unprivileged", ~privileged)):
-        if len(numbers := scaled[members & ~categorical]):
-            found[f"{side}/rmse"] = float(np.sqrt(np.mean(numbers**2)))
-            found[f"{side}/bias"] = float(numbers.mean())
-        if len(categories := miss[members & categorical]):
-            found[f"{side}/wrong_category"] = float(np.mean(categories != 0))
-    return found
 
 
 def theory_and_measurement(fitted: Fitted) -> dict[str, float]:
