@@ -77,7 +77,7 @@ def _describe(
     found = rates_by_group(tally)
     sketched = _put_rates(found, tally, control)
     _put_criteria(found, tally)
-    sketched |= _put_equalized_odds(found, tally, control)
+    _put_equalized_odds(found, tally, control)
     found.update(groups.subgroup_fairness(tally))
     sketched |= put_statistic(found, "f1", quality.f1, tally, control, _NO_F1)
     if tally.repeats > 1:
@@ -150,21 +150,17 @@ def _note_repeats(found: Measures, name: str, gap: Contrast, reason: str, *, lea
         )
 
 
-def _put_equalized_odds(
-    found: Measures, tally: Tally, control: Control | None
-) -> dict[str, Contrast]:
+def _put_equalized_odds(found: Measures, tally: Tally, control: Control | None) -> None:
     name, rates = "equalized_odds", ("tpr", "fpr")
     gaps = [tally.contrast(rate) for rate in rates]
     estimates = [estimate for gap in gaps if (estimate := gap.estimate())]
     if len(estimates) < len(gaps):
         found.undefined[name] = _ONE_LABEL
-        return {}
+        return
     put_with_interval(found, name, largest_size(estimates), FRACTION)
-    largest = largest_gap(gaps)
     if control:
         other = largest_gap([control.gap(rate) for rate in rates])
-        put_estimate(found, f"induced/{name}", largest - other, _ONE_LABEL, limit=1)
-    return {name: largest}
+        put_estimate(found, f"induced/{name}", largest_gap(gaps) - other, _ONE_LABEL, limit=1)
 
 
 def _impact(rates: Array) -> float:

@@ -122,7 +122,7 @@ def test_stored_runs_can_be_paired_on_every_metric(store):
     assert [each.sketches for each in again] == [each.sketches for each in first]
     _, mean, median = again
     names = [
-        *REFERENCES, "label_stability", "equalized_odds", "gap/auc", "gap/f1", "privileged/tpr",
+        *REFERENCES, "label_stability", "gap/auc", "gap/f1", "privileged/tpr",
         "unprivileged/accuracy", "imputation/rmse", "imputation/test/gap/wrong_category",
     ]  # fmt: skip
     for name in names:
@@ -131,5 +131,4 @@ def test_stored_runs_can_be_paired_on_every_metric(store):
         difference, total = errors.ravel()
         # Two like methods err alike, so their sum has about twice the error of each.
         assert difference < total / 2, name
-        if name != "equalized_odds":
-            assert 0.4 < total / reach(mean.metrics, name) < 1.6, name
+        assert 0.4 < total / reach(mean.metrics, name) < 1.6, name
