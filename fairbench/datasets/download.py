@@ -1,13 +1,14 @@
 """Downloads that reach the cache whole or not at all."""
 
+import shutil
 import tempfile
-import zipfile
 from pathlib import Path
 
 import requests
 from tqdm import tqdm
 
 from fairbench.core.cache import file_sha256
+from fairbench.datasets.archives import DAMAGED, open_member
 
 
 class DownloadError(Exception):
@@ -31,7 +32,7 @@ def download(
         raise DownloadError(f"no answer in {timeout:g} seconds") from None
     except requests.RequestException:
         raise DownloadError("the connection failed or broke off") from None
-    except (zipfile.BadZipFile, KeyError):
+    except DAMAGED:
         raise DownloadError("it is not the expected archive") from None
     except OSError as error:
         raise DownloadError(error.strerror or str(error)) from None
@@ -51,5 +52,7 @@ def _fetch(url: str, path: Path, title: str, timeout: float) -> None:
 
 
 def _unpack(archive: Path, member: str) -> Path:
-    with zipfile.ZipFile(archive) as zipped:
-        return Path(zipped.extract(member, archive.parent))
+    unpacked = archive.with_name("unpacked")
+    with open_member(archive, member) as source, unpacked.open("wb") as file:
+        shutil.copyfileobj(source, file)
+    return unpacked

@@ -22,6 +22,7 @@ class Labelled(Dataset):
     # The first entry of each is the default: a column, and its favorable or privileged value.
     targets: ClassVar[Mapping[str, object]] = {}
     groups: ClassVar[Mapping[str, object]] = {}
+    cases: ClassVar[Mapping[str, str]] = {}  # the default columns for `person` and `weight`
     # Fields that act only through the loaded rows, so that the data's hash stands for them.
     in_fingerprint: ClassVar[tuple[str, ...]] = (
         "target", "favorable", "group", "privileged", "person", "weight",
@@ -71,7 +72,11 @@ class Labelled(Dataset):
         }
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | self.choices()
+        return super().settings() | self.choices() | self._case_roles()
+
+    def _case_roles(self) -> dict[str, object]:
+        given = {"person": self.person, "weight": self.weight}
+        return {r: self.cases.get(r) if name is None else name for r, name in given.items()}
 
     def identity(self) -> dict[str, Any]:
         return {k: v for k, v in super().identity().items() if k not in self.in_fingerprint}
@@ -101,10 +106,9 @@ class Labelled(Dataset):
 
         names = list(columns)
         target, groups = self.label_columns(names)
-        roles = {"person": self.person, "weight": self.weight}
         found = {
             role: find_column(name, names, f"{role} column")
-            for role, name in roles.items()
+            for role, name in self._case_roles().items()
             if not is_none(name)
         }
         if len({target, *groups, *found.values()}) <= len(groups) + len(found):

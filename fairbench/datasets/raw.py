@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fairbench.core.cache import cache_folder, file_sha256
 from fairbench.core.errors import InputError
+from fairbench.datasets.archives import DAMAGED, open_member
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TIMEOUT_SECONDS = 30.0
+UCI = "https://archive.ics.uci.edu/static/public"
 
 
 class MissingFileError(InputError):
@@ -42,10 +45,12 @@ def raw_file(
     downloadable: bool = True,
     sha256: str | None = None,
     member: str | None = None,
+    archive: str | None = None,
 ) -> Path:
     """The file `name` under `raw_folder()`. Without `FAIRBENCH_DATA` it is fetched if absent.
 
     `member` is its name inside the zip archive at `source`, and `sha256` is the file's own hash.
+    A copy that the user has put there may be gzipped, or lie in the zip file named `archive`.
     """
     path = raw_folder() / name
     is_ours = downloadable and not os.environ.get("FAIRBENCH_DATA")
@@ -53,6 +58,9 @@ def raw_file(
         if is_ours:
             _require_undamaged(path, sha256)
         return path
+    packed = [f"{path.name}.gz", *([archive] if archive else [])]
+    if not is_ours and (copy := next(filter(Path.is_file, map(path.with_name, packed)), None)):
+        return copy
     advice = f"Get {f'{member} from the archive at' if member else 'it from'} {source}"
     advice += f" and save it as {path}"
     if not is_ours:
@@ -87,6 +95,20 @@ def read_raw(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     from fairbench.datasets.reading.table import read_table
 
     return require_columns(read_table(path, expect=columns[0]), columns, path)
+
+
+def read_published(
+    path: Path, columns: Sequence[str], *, member: str = "", **options: Any
+) -> pd.DataFrame:
+    """A CSV file in its publisher's own form, which needs none of `read_raw`'s slow guesses."""
+    import pandas as pd
+
+    try:
+        with open_member(path, member) if path.suffix == ".zip" else nullcontext(path) as file:
+            frame = pd.read_csv(file, skipinitialspace=True, **options)
+    except (OSError, ValueError, *DAMAGED) as error:
+        raise InputError(f"{path} is not the expected file: {str(error).strip()}") from None
+    return require_columns(frame.rename(columns=str.strip), columns, path)
 
 
 def require_columns(frame: pd.DataFrame, columns: Sequence[str], path: Path) -> pd.DataFrame:

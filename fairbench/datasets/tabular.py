@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from fairbench.core.data import Data, Split
+from fairbench.core.data import Data, Rows, Split
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
+from fairbench.core.estimators import uniform_by_row
 from fairbench.core.parameters import param
 from fairbench.datasets.labelled import Labelled
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Tabular(Labelled):
     codes: ClassVar[tuple[str, ...]] = ()  # columns of numbers that stand for categories
-    in_fingerprint = (*Labelled.in_fingerprint, "features", "ignore", "categorical")
+    in_fingerprint = (*Labelled.in_fingerprint, "features", "ignore", "categorical", "max_rows")
 
     features: object = param(
         None, "The columns to learn from; may name the group column too.", grid=False
@@ -30,6 +31,9 @@ class Tabular(Labelled):
     categorical: object = param(None, "Columns whose numbers are codes, not amounts.", grid=False)
     protocol: str = param(
         "default", "Sound defaults, or the thesis author's choices.", choices=("default", "thesis")
+    )
+    max_rows: int | None = param(
+        None, "Use at most this many rows: whole people, drawn once for all seeds.", low=10
     )
 
     @property
@@ -81,10 +85,14 @@ class Tabular(Labelled):
             people = people.with_copies_joined(found.x)
         schema = replace(people.schema, columns=found.columns)
         rows = replace(people.rows(found.x, np.flatnonzero(people.keep)), schema=schema)
-        seen = [f"The group column {name} is a feature." for name in groups if name in names]
+        notes = [*people.notes, *found.notes]
+        notes += [f"The group column {name} is a feature." for name in groups if name in names]
+        if self.max_rows and len(rows) > self.max_rows:
+            everyone, rows = len(rows), _sample(rows, self.max_rows)
+            notes.append(f"A sample of {len(rows):,} of the {everyone:,} rows is used.")
         return Data(
             rows,
-            (*people.notes, *found.notes, *seen),
+            tuple(notes),
             table=untouched.iloc[:, frame.columns.get_indexer(names)],
             positions=tuple(names.index(column.name) for column in found.columns),
             labels=own_labels(untouched.iloc[:, frame.columns.get_loc(target)], people),
@@ -97,3 +105,15 @@ class Tabular(Labelled):
         order = np.random.RandomState(draw.seed).permutation(len(data.rows))
         cut = int(round((1 - test_share) * len(order), 6))
         return Split(data.rows.take(order[:cut]), data.rows.take(order[cut:]))
+
+
+def _sample(rows: Rows, most: int) -> Rows:
+    """Whole people, by lots that no library's version can change. A larger sample holds these."""
+    first, person = rows.people()
+    order = np.argsort(uniform_by_row(rows.row[first], 0), kind="stable")
+    chosen = order[np.cumsum(np.bincount(person)[order]) <= most]
+    rows = rows.take(np.isin(person, chosen))
+    if rows.case_weight is None:
+        return rows
+    weight = rows.case_weight / rows.case_weight.mean()
+    return replace(rows, weight=weight, case_weight=weight)

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,7 +24,11 @@ class Pages(BaseHTTPRequestHandler):
         if self.path == "/archive":
             packed = io.BytesIO()
             with zipfile.ZipFile(packed, "w") as archive:
-                archive.writestr("inner.csv", CONTENT)
+                archive.writestr("folder/inner.csv", CONTENT)
+                with archive.open("all.tar.gz", "w") as file, tarfile.open("", "w|gz", file) as tar:
+                    entry = tarfile.TarInfo("deep.csv")
+                    entry.size = len(CONTENT)
+                    tar.addfile(entry, io.BytesIO(CONTENT))
             body = packed.getvalue()
         self.send_response(404 if self.path == "/gone" else 200)
         self.send_header("Content-Length", str(len(body)))
@@ -47,7 +52,10 @@ def server(tmp_path, monkeypatch):
         local.shutdown()
 
 
-@pytest.mark.parametrize(("page", "member"), [("/file", None), ("/archive", "inner.csv")])
+@pytest.mark.parametrize(
+    ("page", "member"),
+    [("/file", None), ("/archive", "inner.csv"), ("/archive", "all.tar.gz/deep.csv")],
+)
 def test_a_file_is_fetched_once_with_progress(server, capsys, page, member):
     for _ in range(2):
         path = raw.raw_file("set/t.csv", server.url + page, sha256=SHA256, member=member)
@@ -65,6 +73,7 @@ def test_a_file_is_fetched_once_with_progress(server, capsys, page, member):
         ("/silent", {}, "no answer in 0.2 seconds"),
         ("/file", {"sha256": "0" * 64}, "SHA-256"),
         ("/file", {"member": "inner.csv"}, "not the expected archive"),
+        ("/archive", {"member": "all.tar.gz/other.csv"}, "not the expected archive"),
     ],
 )
 def test_a_failed_download_leaves_nothing(server, tmp_path, monkeypatch, page, options, reason):

@@ -1,6 +1,8 @@
+import gzip
 import hashlib
 import lzma
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from fairbench import InputError
 from fairbench.core.draws import Draw
 from fairbench.datasets import DATASETS
+from fairbench.datasets.archives import open_member
 from fairbench.datasets.raw import shipped
 
 
@@ -50,6 +53,78 @@ def test_tables_that_need_no_download(name, settings, expected):
 )
 def test_tables_from_the_data_folder(shared_data, name, settings, expected):
     assert sizes(name, **settings)[:3] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "rows", "rates", "leak"),
+    [
+        ("credit_default", {}, 30_000, (0.758, 0.792), "ID"),
+        ("brfss_diabetes", {}, 253_680, (0.848, 0.870), "ID"),
+        ("oulad", {"group": "disability"}, 32_593, (0.482, 0.381), "final_result"),
+        ("student_dropout", {}, 4424, (0.549, 0.749), "Curricular units 2nd sem (approved)"),
+        ("census_kdd", {"weight": "none"}, 99_762, (0.102, 0.025), "capital_gains"),
+    ],
+)
+def test_base_rates_of_published_tables(shared_data, name, settings, rows, rates, leak):
+    found = dataset(name, **settings).load().rows
+    sides = [found.favorable[found.privileged == side].mean() for side in (True, False)]
+    assert (len(found), sides) == (rows, pytest.approx(rates, abs=5e-4))
+    assert {leak, "weight"}.isdisjoint(column.name for column in found.schema.columns)
+
+
+def test_tables_with_blank_groups_and_later_facts(shared_data):
+    law = dataset("law_school").load().rows
+    assert len(law) == 22_407 - 16
+    assert law.favorable[law.privileged].mean() == pytest.approx(0.966, abs=5e-4)
+    assert sizes("support2", group="sex")[::2] == (9105, 6745)
+    assert sizes("support2", group="sex", target="dead_at_180_days")[2] == 4840
+
+
+def test_diabetes_stays_are_split_and_sampled_by_patient(shared_data):
+    table = dataset("diabetes130").table()
+    assert len(table) == 101_766 - 2423
+    assert table["A1Cresult"].notna().all() and table["gender"].isna().sum() == 3
+    sample = dataset("diabetes130", max_rows=3000)
+    data = sample.load()
+    patient = table["patient_nbr"].to_numpy()
+    assert 2960 < len(data.rows) <= 3000
+    assert np.isin(patient, patient[data.rows.row]).sum() == len(data.rows)
+    split = sample.split(data, 0.2, Draw(0, 0))
+    assert not set(patient[split.train.row]) & set(patient[split.test.row])
+
+
+def test_students_and_survey_weights_are_known_by_default(shared_data):
+    assert len(np.unique(dataset("oulad").load().rows.person)) == 28_785
+    weight = dataset("census_kdd", max_rows=500).load().rows.case_weight
+    assert weight.mean() == pytest.approx(1) and weight.std() > 0.3
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("credit_default", "data.csv.gz"),
+        ("brfss_diabetes", "data.csv.gz"),
+        ("student_dropout", "data.csv.gz"),
+        ("oulad", "studentInfo.csv.gz"),
+        ("support2", "support2.csv.gz"),
+        ("census_kdd", "census-income.test.gz"),
+        ("diabetes130", "dataset_diabetes.zip"),
+    ],
+)
+def test_a_download_would_be_checked_against_the_publishers_file(shared_data, name, file):
+    path = shared_data / name / file
+    with open_member(path, "diabetic_data.csv") if ".zip" in file else gzip.open(path) as content:
+        found = hashlib.sha256(content.read()).hexdigest()
+    assert found == import_module(f"fairbench.datasets.{name}").SHA256
+
+
+@pytest.mark.parametrize("content", [b"", b"not gzip", gzip.compress(b"a,b\n1,2\n")])
+def test_another_file_in_its_place_is_named(tmp_path, monkeypatch, content):
+    (tmp_path / "oulad").mkdir()
+    (tmp_path / "oulad" / "studentInfo.csv.gz").write_bytes(content)
+    monkeypatch.setenv("FAIRBENCH_DATA", str(tmp_path))
+    with pytest.raises(InputError, match=r"studentInfo\.csv\.gz is not the expected file"):
+        dataset("oulad").load()
 
 
 def test_shipped_files_are_the_originals():
