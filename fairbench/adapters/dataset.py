@@ -56,7 +56,8 @@ def dataset(data: Any, name: str, **settings: Any) -> Dataset:
     declared = parameters_of(NamedTable)
     for setting in settings.keys() - declared.keys():
         raise unknown(f"setting of {name}", setting, declared)
-    values = {each.name: getattr(table, each.name) for each in fields(OwnTable)} | {"title": name}
+    values = {each.name: getattr(table, each.name) for each in fields(OwnTable)}
+    values["title"] = name
     return NamedTable(**values | {n: declared[n].parse(value) for n, value in settings.items()})
 
 

@@ -33,6 +33,22 @@ def quotas(rows: Rows, rates: tuple[float, float]) -> Array:
     return np.round(sizes * np.take(rates, side)).astype(np.intp)
 
 
+def mixed(risks: list[Array], group: Array, rng: np.random.Generator) -> Array:
+    """One risk from those of several mechanisms, under which each hits equally many of a group.
+
+    Each row is dealt to one mechanism, and its risk is its rank among the rows dealt with it.
+    """
+    if len(risks) == 1:
+        return risks[0]
+    risk = np.empty(len(group))
+    for code in np.unique(group):
+        members = rng.permutation(np.flatnonzero(group == code))
+        for at, each in enumerate(risks):
+            dealt = members[at :: len(risks)]
+            risk[dealt[np.argsort(each[dealt])]] = np.arange(len(dealt)) + at / len(risks)
+    return risk
+
+
 def most_at_risk(risk: Array, group: Array, quotas: Array) -> Array:
     """Each group's quota of rows. With logistic noise in `risk`, a logistic model of the hit."""
     hit = np.zeros(len(risk), bool)

@@ -162,3 +162,73 @@ def test_what_cannot_work_is_skipped_with_its_reason(options, reason):
     (record,) = run(**options).records
     assert record.status == "skipped"
     assert reason in record.reason
+
+
+def test_test_rows_can_have_their_own_mechanism_and_rates():
+    split = split_of(4000)
+    shift = {"test_mechanism": "mnar", "test_rate_unprivileged": 0.7, "strategy": "top_feature"}
+    assert np.array_equal(mask(split, **shift), mask(split, strategy="top_feature"))
+    alone = {"mechanism": "mnar", "rate_unprivileged": 0.7, "strategy": "top_feature"}
+    assert np.array_equal(
+        mask(split, "test", **shift), mask(split, "test", test_missing=True, **alone)
+    )
+
+
+def test_a_mixture_lies_halfway_between_its_mechanisms():
+    split = split_of(40_000)
+
+    def lift(mechanism):
+        hit = mask(split, strategy="top_feature", mechanism=mechanism)[:, BEST]
+        assert hit[split.train.privileged].mean() == pytest.approx(0.1, abs=1e-4)
+        return split.train.x[hit, BEST].mean() - split.train.x[:, BEST].mean()
+
+    assert lift("mnar") > 1
+    assert lift("mcar+mnar") == pytest.approx(lift("mnar") / 2, abs=0.05)
+    assert not mask(split, mechanism="mcar+mar+mnar")[:, SECOND].any()
+
+
+def test_each_rule_hides_its_own_column_in_its_own_way():
+    split = split_of(8000)
+    x, privileged = split.train.x, split.train.privileged
+    hidden = mask(split, missing_rules="Noise: MAR 0.2 0.6 by second; best:.5 if kind = a|b; kind")
+    assert not hidden[:, SECOND].any()
+    assert hidden[privileged][:, [NOISE, KIND]].mean(axis=0) == pytest.approx([0.2, 0.1], abs=1e-3)
+    assert hidden[~privileged][:, [NOISE, KIND]].mean(axis=0) == pytest.approx([0.6, 0.4], abs=1e-3)
+    assert roc_auc_score(hidden[privileged, NOISE], x[privileged, SECOND]) > 0.8
+    assert hidden[x[:, KIND] < 2, BEST].mean() == pytest.approx(0.5, abs=1e-3)
+    assert not hidden[x[:, KIND] == 2, BEST].any()
+    assert np.array_equal(
+        mask(split, missing_rules="best: 1 if best >= 1.5")[:, BEST], x[:, BEST] >= 1.5
+    )
+
+
+def test_an_open_driver_is_the_best_predictor_that_no_rule_hides():
+    done = Missing(missing_rules="noise: mar; best: mcar").apply(split_of(), DRAW)
+    assert done.notes == ("mar was driven by 'second', which stayed observed.",)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ("age: often", "Cannot read the rule"),
+        ("month: 40", "between 0 and 1"),
+        ("months: 0.4", "Unknown feature .months"),
+        ("month: mnar by savings", "only mar"),
+        ("month: mar by savings; savings", "no rule hides"),
+        ("month: if sex > 1", "needs = or !="),
+        ("month: if sex = femal", "female"),
+        ("month: if credit_amount > high", "no number"),
+    ],
+)
+def test_a_bad_rule_is_refused_before_anything_runs(rules, cause):
+    with pytest.raises(fairbench.InputError, match=cause):
+        untracked("missing_values", dataset="german", missing_rules=rules)
+
+
+def test_kept_blanks_reach_the_handler_as_they_do_with_no_disparity():
+    options = {"dataset": "pima", "handler": "hot_deck", "classifier": "nb", "repeats": 2}
+    *_, alone = untracked("missing_values", disparity="none", **options).records
+    nothing = {"rate_privileged": 0, "rate_unprivileged": 0}
+    *_, kept = untracked("missing_values", own_missing="keep", **nothing, **options).records
+    assert kept.predictions().equals(alone.predictions())
+    assert kept.metrics["induced/fpr"] == alone.metrics["induced/fpr"]

@@ -38,7 +38,9 @@ def _predicted(fitted: Fitted, dataset: Gaussians) -> Moments | None:
     """The closed form, for the tasks that have one."""
     disparity, train = fitted.task.disparity, fitted.disturbed.train
     handler = "+".join(each.label for each in fitted.task.handlers) or "none"
-    at_random = isinstance(disparity, Missing) and disparity.mechanism == "mcar"
+    at_random = isinstance(disparity, Missing) and (
+        disparity.mechanism == "mcar" and not disparity.missing_rules
+    )
     if handler not in ("none", "drop", "mean") or not (at_random or disparity is None):
         return None
     hidden = np.isnan(train.x)
