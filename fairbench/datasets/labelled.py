@@ -72,9 +72,9 @@ class Labelled(Dataset):
         }
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | self.choices() | self._case_roles()
+        return super().settings() | self.choices() | self.case_roles()
 
-    def _case_roles(self) -> dict[str, object]:
+    def case_roles(self) -> dict[str, object]:
         given = {"person": self.person, "weight": self.weight}
         return {r: self.cases.get(r) if name is None else name for r, name in given.items()}
 
@@ -108,7 +108,7 @@ class Labelled(Dataset):
         target, groups = self.label_columns(names)
         found = {
             role: find_column(name, names, f"{role} column")
-            for role, name in self._case_roles().items()
+            for role, name in self.case_roles().items()
             if not is_none(name)
         }
         if len({target, *groups, *found.values()}) <= len(groups) + len(found):
@@ -132,20 +132,11 @@ class Labelled(Dataset):
 
     def recognized(self, frame: pd.DataFrame, people: People) -> tuple[People, str | None]:
         """`people` by the column that tells them apart, if any does; and its name, if an ID."""
-        from fairbench.datasets.reading.labels import OVERRULE
-        from fairbench.datasets.reading.persons import find_key
-
         if not self.recognizes_people:
             return people, None
         target, groups = self.label_columns(frame.columns)
         frame = frame.drop(columns=[target, *groups, *self.case_columns(frame.columns).values()])
-        if not (key := find_key(frame[people.keep], people.group, people.y)):
-            return people, None
-        how = f"since {key.name} looks like their ID"
-        if not key.is_id:
-            how = f"since rows with the same {key.name} are alike far beyond chance"
-        people = people.identified(frame.loc[people.keep, key.name], how, OVERRULE)
-        return people, key.name if key.is_id else None
+        return people.recognized(frame[people.keep])
 
 
 def _hashable(value: object) -> object:

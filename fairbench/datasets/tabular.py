@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -17,6 +17,8 @@ from fairbench.datasets.labelled import Labelled
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fairbench.datasets.reading.features import Features
 
 
 @dataclass(frozen=True)
@@ -52,21 +54,26 @@ class Tabular(Labelled):
         """The features if the user names none. Target and group are removed afterwards."""
         return columns
 
-    def load(self) -> Data:
+    def features_of(
+        self,
+        frame: pd.DataFrame,
+        groups: Sequence[str],
+        roles: Mapping[str, str],
+        identifier: str | None,
+    ) -> tuple[list[str], Features]:
+        """The columns that a user's own model gets, and those of them that we learn from, coded.
+
+        `roles` holds the columns that can be no feature, such as the target.
+        """
         from fairbench.datasets.reading.features import code_features
-        from fairbench.datasets.reading.labels import own_labels
         from fairbench.datasets.reading.values import find_columns
 
-        frame, untouched = self.tables()
-        people, identifier = self.recognized(frame, self.people(frame))
-        target, groups = self.label_columns(frame.columns)
-        cases = self.case_columns(frame.columns)
         if self.features is None:
             usual = self.usual_features(list(frame.columns))
-            names = [name for name in usual if name not in (target, *groups, *cases.values())]
+            names = [name for name in usual if name not in (*groups, *roles.values())]
         else:
             names = find_columns(self.features, frame.columns, "feature")
-        for role, name in {"target": target, **cases}.items():
+        for role, name in roles.items():
             if name in names:
                 raise InputError(f"The {role} {name!r} cannot be a feature too.")
         ignored = find_columns(self.ignore, frame.columns, "column to ignore")
@@ -76,17 +83,27 @@ class Tabular(Labelled):
         if self.private and not self.as_thesis:  # or the order of columns would steer each draw
             learned.sort(key=str.casefold)
         found = code_features(
-            frame.loc[people.keep, learned],
+            frame[learned],
             {*categorical, *(() if self.as_thesis else self.codes)},
             screen=self.private and self.features is None,
             flags=not self.as_thesis,
         )
+        seen = [f"The group column {name} is a feature." for name in groups if name in names]
+        return names, replace(found, notes=(*found.notes, *seen))
+
+    def load(self) -> Data:
+        from fairbench.datasets.reading.labels import own_labels
+
+        frame, untouched = self.tables()
+        people, identifier = self.recognized(frame, self.people(frame))
+        target, groups = self.label_columns(frame.columns)
+        roles = {"target": target, **self.case_columns(frame.columns)}
+        names, found = self.features_of(frame[people.keep], groups, roles, identifier)
         if self.recognizes_people:
             people = people.with_copies_joined(found.x)
         schema = replace(people.schema, columns=found.columns)
         rows = replace(people.rows(found.x, np.flatnonzero(people.keep)), schema=schema)
         notes = [*people.notes, *found.notes]
-        notes += [f"The group column {name} is a feature." for name in groups if name in names]
         if self.max_rows and len(rows) > self.max_rows:
             everyone, rows = len(rows), _sample(rows, self.max_rows)
             notes.append(f"A sample of {len(rows):,} of the {everyone:,} rows is used.")

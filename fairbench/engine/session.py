@@ -92,12 +92,17 @@ class Command:
         self._result = result
         self._has_computed = False
 
-    def measure(self, plan: Plan, runs: Sequence[Planned] | None = None) -> list[Record]:
-        """A record for each of `runs` (by default the whole plan), computing only what is new."""
+    def measure(
+        self, plan: Plan, runs: Sequence[Planned] | None = None, *, optional: bool = False
+    ) -> list[Record]:
+        """A record for each of `runs` (by default the whole plan), computing only what is new.
+
+        Unless they are `optional`, one that fails makes the command fail, and skips are logged.
+        """
         runs = list(plan.runs.values()) if runs is None else runs
         needed = list({each.key: each for run in runs for each in run.lineage()}.values())
         records = {run.key: run.record("skipped", run.skip) for run in needed if run.skip}
-        for reason in dict.fromkeys(record.reason for record in records.values()):
+        for reason in () if optional else dict.fromkeys(each.reason for each in records.values()):
             log.warning("Skipping what cannot run: %s", printable(str(reason)))
         stored = self._stored(needed) if self._parent else None
         records |= stored.found if stored else {}
@@ -105,14 +110,14 @@ class Command:
             self._has_computed = True
             names = task_names([run.record("finished") for run in needed], whole=True)
             self._compute(plan, wanted, records, stored, names)
-        if self._parent and any(record.status == "failed" for record in records.values()):
+        if self._parent and not optional and any(r.status == "failed" for r in records.values()):
             self._parent.failed = True
         return [records[run.key] for run in runs]
 
     @cached_property
     def earlier_result(self) -> Any:
         """That of the same command's last run, if nothing is new; else None. Measure first."""
-        if self._parent is None or self._result is None or self._has_computed:
+        if not (self._parent and self._result) or self._has_computed or self._session.force:
             return None
         return self._parent.reuse(self._result)
 
@@ -120,7 +125,7 @@ class Command:
         """The parent run's id. Unless an earlier one stands, it gets what `report` makes."""
         if self._parent is None:
             return None
-        if self.earlier_result is None:
+        if self._has_computed or self.earlier_result is None:
             self._parent.log(*report(self._parent.start()))
         return self._parent.run_id
 

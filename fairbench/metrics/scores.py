@@ -10,7 +10,7 @@ _BINS = 10
 
 def auc(positive: Array, score: Array, weight: Array | float = 1) -> float:
     """The chance that a favorable row outscores an unfavorable one; NaN without both."""
-    return _area(positive, score, weight)[0]
+    return auc_and_deviations(positive, score, weight)[0]
 
 
 def areas(tally: Tally, cell: Array, cells: int) -> tuple[Array, Array]:
@@ -19,11 +19,14 @@ def areas(tally: Tally, cell: Array, cells: int) -> tuple[Array, Array]:
     ends = np.cumsum(np.bincount(cell, minlength=cells))[:-1]
     for at, rows in enumerate(np.split(np.argsort(cell, kind="stable"), ends)):
         weight = 1 if tally.weight is None else tally.weight[rows]
-        values[at], deviation[rows] = _area(tally.positive[rows], tally.score[rows], weight)
+        positive, score = tally.positive[rows], tally.score[rows]
+        values[at], deviation[rows] = auc_and_deviations(positive, score, weight)
     return values, deviation
 
 
-def _area(positive: Array, score: Array, weight: Array | float) -> tuple[float, Array | float]:
+def auc_and_deviations(
+    positive: Array, score: Array, weight: Array | float
+) -> tuple[float, Array | float]:
     """With each row's deviation: DeLong's share of its pairs that are in order, less the area."""
     level = np.unique(score, return_inverse=True)[1]
     hits, misses = np.bincount(level, positive * weight), np.bincount(level, ~positive * weight)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,17 @@ from fairbench.core.data import Array, Column
 from fairbench.core.errors import InputError
 from fairbench.core.wording import counted
 from fairbench.datasets.reading.numbers import MARKS, read_numbers
-from fairbench.datasets.reading.values import Categories, categorize
+from fairbench.datasets.reading.values import Categories, categorize, match_key
 
 MOST_CATEGORIES = 60
+_OTHER = "(other)"
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn)$)|[a-z](Id|ID)$")
+# What pandas, R and databases call a row number; the reader calls a nameless column `column 1`.
+_ROW_NAME = re.compile(
+    r"(?i)unnamed: ?\d+(\.\d+)?|column 1|\.\.\.1|_*(index|level_0|idx|obs|no\.?|nr|#)_*"
+    r"|_*index_level_0_*|row[ _.]?(names?|id|no|num|number)?"
+)
+_MANY_NEIGHBORS = 10  # numbers that differ by 1; chance gives half as many equal ones
 _DATE_SHAPE = re.compile(r"\w+\W+\w+\W+\d")
 
 
@@ -61,6 +68,24 @@ def code_features(
     if not coded:
         raise InputError(" ".join(["No column is left to learn from.", *notes]))
     return Features(np.column_stack(list(coded.values())), tuple(coded), tuple(notes))
+
+
+def code_like(frame: pd.DataFrame, columns: Sequence[Column]) -> Array:
+    """Other rows, coded as these columns were. A category that they lack counts as missing."""
+    coded = []
+    for column, (_, values) in zip(columns, frame.items(), strict=True):
+        if column.categories is None:
+            found = _read(values, [])
+            if isinstance(found, Categories):  # too few numbers to be recognized as such
+                numbers = read_numbers(pd.Series(found.names, dtype="str"), ".")
+                found = np.append(numbers, np.nan)[found.codes]
+        else:
+            position = {match_key(name): at for at, name in enumerate(column.categories)}
+            own, other = categorize(values), position.get(_OTHER, np.nan)
+            codes = [position.get(match_key(name), other) for name in own.names]
+            found = np.array([*codes, np.nan])[own.codes]
+        coded.append(found)
+    return np.column_stack(coded)
 
 
 def _read(values: pd.Series, notes: list[str]) -> Array | Categories:
@@ -129,14 +154,26 @@ def _screen(name: str, found: Array | Categories, declared: bool) -> None:
         wordy = np.mean([text.count(" ") for text in found.names]) >= 4
         if distinct > max(10, len(present) / 2) or (wordy and distinct > MOST_CATEGORIES):
             raise _Unusable("free text" if wordy else "identifiers")
-    elif distinct == len(values) >= 20 and (present % 1 == 0).all():
-        counter = np.ptp(present) < 1.5 * distinct
-        serial = (
-            present.min() >= 1e6
-            and len({len(f"{v:.0f}") for v in (min(present), max(present))}) == 1
-        )
-        if counter or serial:
+    elif len(present) == len(values) >= 20 and not (present % 1).any():
+        if _numbers_rows(name, present, distinct):
             raise _Unusable("identifiers")
+
+
+def _numbers_rows(name: str, numbers: Array, distinct: int) -> bool:
+    """Whether whole numbers count the rows, though some were left out, shuffled or drawn twice."""
+    rows, span = len(numbers), np.ptp(numbers)
+    if _ROW_NAME.fullmatch(name) and distinct > rows / 2:
+        return True
+    if distinct < rows:
+        return False
+    digits = {len(f"{each:.0f}") for each in (numbers.min(), numbers.max())}
+    if span < 1.5 * rows or (numbers.min() >= 1e6 and len(digits) == 1):
+        return True
+    steps = np.diff(np.sort(numbers))
+    # Amounts that lie this close together would also be equal now and then.
+    never_equal = (steps == 1).sum() >= _MANY_NEIGHBORS
+    uneven = np.abs(np.cumsum(steps) / span - np.arange(1, rows) / (rows - 1)).max()
+    return bool(never_equal or ((np.diff(numbers) > 0).all() and uneven < 2 / np.sqrt(rows)))
 
 
 def _without_rare(name: str, found: Categories, notes: list[str]) -> Categories:
@@ -148,4 +185,4 @@ def _without_rare(name: str, found: Categories, notes: list[str]) -> Categories:
     recode = np.append(np.full(len(counts), len(common)), -1)
     recode[common] = np.arange(len(common))
     notes.append(f"{name}: the {len(counts) - len(common):,} rarest categories are merged.")
-    return Categories(recode[found.codes], (*(found.names[code] for code in common), "(other)"))
+    return Categories(recode[found.codes], (*(found.names[code] for code in common), _OTHER))

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.errors import InputError, unknown
 from fairbench.datasets.reading.cases import case_weights, person_codes, person_note, weight_note
-from fairbench.datasets.reading.persons import copied_rows
+from fairbench.datasets.reading.persons import copied_rows, find_key
 from fairbench.datasets.reading.thresholds import Threshold
 from fairbench.datasets.reading.values import (
     NUMBER,
@@ -50,6 +50,15 @@ class People:
             raise InputError(f"{ids.name!r} has too few values to be a person's ID.")
         return replace(self, person=person, notes=(*self.notes, person_note(person, how) + more))
 
+    def recognized(self, frame: pd.DataFrame) -> tuple["People", str | None]:
+        """By the column of `frame` that tells them apart, if any does; and its name, if an ID."""
+        if not (key := find_key(frame, self.group, self.y)):
+            return self, None
+        how = f"since {key.name} looks like their ID"
+        if not key.is_id:
+            how = f"since rows with the same {key.name} are alike far beyond chance"
+        return self.identified(frame[key.name], how, OVERRULE), key.name if key.is_id else None
+
     def with_copies_joined(self, x: Array) -> "People":
         """Rows of `x` that are repeated far beyond chance become one person."""
         if self.person is not None or (copies := copied_rows([*x.T, self.group])) is None:
@@ -61,7 +70,7 @@ class People:
         return Rows(x, self.y, self.group, row, self.schema, self.weight, self.person, self.weight)
 
 
-class _Attribute:
+class Picker:
     """A label or group column, and the values that the user picked from it."""
 
     def __init__(self, values: pd.Series, role: str) -> None:
@@ -137,9 +146,9 @@ def label_people(
     if not len(target):
         raise InputError("There are no rows.")
     answers = target if predictions is None else pd.concat([target, predictions])
-    label = _Attribute(answers.rename(target.name or "label"), "favorable")
-    attributes = [_Attribute(values, "privileged") for _, values in groups.items()]
-    chosen = _pick_groups(attributes, privileged)
+    label = Picker(answers.rename(target.name or "label"), "favorable")
+    attributes = [Picker(values, "privileged") for _, values in groups.items()]
+    chosen = pick_groups(attributes, privileged)
     lacking = not require_both_classes and _lacks(label, favorable)
     good = {tidy(favorable)} if lacking else label.pick(favorable)
 
@@ -152,16 +161,7 @@ def label_people(
     if weights is not None:
         keep[keep] = weights > 0
         weights = weights[weights > 0] / weights[weights > 0].mean()
-    notes = tuple(
-        f"{count:,} {'row has' if count == 1 else 'rows have'} no {what} and "
-        f"{'is' if count == 1 else 'are'} left out."
-        for what, count in [
-            ("label", (~has_label).sum()),
-            ("group", (has_label & ~has_group).sum()),
-            ("weight above 0", (has_label & has_group & ~keep).sum()),
-        ]
-        if count
-    )
+    notes = left_out_notes({"label": has_label, "group": has_group, "weight above 0": keep})
 
     labelled = label.found.among(np.r_[keep, np.ones(len(answers) - len(target), bool)])
     classes = _classes(label, labelled.names, good, require_both_classes)
@@ -176,17 +176,33 @@ def label_people(
         privileged=_privileged(values, chosen, privileged),
         group_values=values if len(attributes) > 1 else (),
     )
-    for attribute in (label, *attributes):
-        if len(attribute.found.names) <= MOST_GROUPS and not attribute.threshold:
-            notes += tuple(
-                f"In {attribute.values.name}, {a!r} and {b!r} are taken as different values. If "
-                "they are one, spell them alike."
-                for a, b in near_twins(attribute.found)[:3]
-            )
+    notes += tuple(note for each in (label, *attributes) for note in twin_notes(each))
     if weight is not None and weights is not None:
         notes += (weight_note(weights, weight.name),)
     people = People(keep, y, group, schema, notes, weight=weights)
     return people if person is None else people.identified(person[keep], f"by {person.name}")
+
+
+def left_out_notes(needs: Mapping[str, Array]) -> tuple[str, ...]:
+    """From the rows that have each thing that is needed. Each counts for the first it lacks."""
+    kept = np.logical_and.accumulate(list(needs.values())).sum(axis=1)
+    counts = -np.diff(kept, prepend=len(next(iter(needs.values()))))
+    return tuple(
+        f"{count:,} {'row has' if count == 1 else 'rows have'} no {what} and "
+        f"{'is' if count == 1 else 'are'} left out."
+        for what, count in zip(needs, counts, strict=True)
+        if count
+    )
+
+
+def twin_notes(column: Picker) -> list[str]:
+    if len(column.found.names) > MOST_GROUPS or column.threshold:
+        return []
+    return [
+        f"In {column.values.name}, {a!r} and {b!r} are taken as different values. If they are "
+        "one, spell them alike."
+        for a, b in near_twins(column.found)[:3]
+    ]
 
 
 def own_labels(values: pd.Series, people: People) -> tuple[object, ...]:
@@ -220,14 +236,14 @@ def class_codes(values: pd.Series, schema: Schema) -> Array:
     return np.array([position.get(match_key(name), 0) for name in found.names] + [-1])[found.codes]
 
 
-def _lacks(label: _Attribute, favorable: object) -> bool:
+def _lacks(label: Picker, favorable: object) -> bool:
     """Whether everyone has one class and `favorable` names another. With two, it is a typo."""
     single = favorable is not None and len(listed(favorable)) == 1
     return single and len(label.found.names) == 1 and not label.knows(listed(favorable)[0])
 
 
 def _classes(
-    label: _Attribute, present: Sequence[str], good: set[str], require_both: bool
+    label: Picker, present: Sequence[str], good: set[str], require_both: bool
 ) -> tuple[str, ...]:
     column = label.values.name
     if len(present) > MOST_CLASSES:
@@ -249,9 +265,7 @@ def _classes(
     return tuple(sorted(classes, key=good.__contains__) if len(classes) == 2 else classes)
 
 
-def _groups(
-    attributes: Sequence[_Attribute], keep: Array
-) -> tuple[Array, tuple[tuple[str, ...], ...]]:
+def _groups(attributes: Sequence[Picker], keep: Array) -> tuple[Array, tuple[tuple[str, ...], ...]]:
     codes = np.zeros(keep.sum(), np.int64)
     for attribute in attributes:
         combined = codes * len(attribute.found.names) + attribute.found.codes[keep]
@@ -282,7 +296,7 @@ def _privileged(
     return positions
 
 
-def _pick_groups(attributes: Sequence[_Attribute], spec: object) -> list[list[set[str]]]:
+def pick_groups(attributes: Sequence[Picker], spec: object) -> list[list[set[str]]]:
     """For each privileged combination, the names that it allows in each column."""
     if len(attributes) == 1 or spec is None:
         return [[attributes[0].pick(spec)]]
@@ -293,15 +307,15 @@ def _pick_groups(attributes: Sequence[_Attribute], spec: object) -> list[list[se
     if not combinations or not all(combinations):
         columns = "+".join(str(attribute.values.name) for attribute in attributes)
         raise InputError(f"privileged needs one part for each of {columns}, not {spec!r}.")
-    return [list(map(_Attribute.pick, attributes, parts)) for parts in combinations]
+    return [list(map(Picker.pick, attributes, parts)) for parts in combinations]
 
 
-def _parts(spec: object, attributes: Sequence[_Attribute]) -> Sequence[object]:
+def _parts(spec: object, attributes: Sequence[Picker]) -> Sequence[object]:
     """One part for each column, or none. A value may hold a plus itself, as '65+' does."""
     if not isinstance(spec, str):
         return listed(spec) if len(listed(spec)) == len(attributes) else ()
     ways = list(_cuts(spec, len(attributes)))
-    return max(ways, key=lambda way: sum(map(_Attribute.knows, attributes, way)), default=())
+    return max(ways, key=lambda way: sum(map(Picker.knows, attributes, way)), default=())
 
 
 def _cuts(text: str, count: int) -> Iterator[list[str]]:
