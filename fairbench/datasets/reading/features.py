@@ -154,13 +154,14 @@ def _screen(name: str, found: Array | Categories, declared: bool) -> None:
         wordy = np.mean([text.count(" ") for text in found.names]) >= 4
         if distinct > max(10, len(present) / 2) or (wordy and distinct > MOST_CATEGORIES):
             raise _Unusable("free text" if wordy else "identifiers")
-    elif len(present) == len(values) >= 20 and not (present % 1).any():
-        if _numbers_rows(name, present, distinct):
-            raise _Unusable("identifiers")
+    elif len(present) == len(values) >= 20 and _numbers_rows(name, present, distinct):
+        raise _Unusable("identifiers")
 
 
 def _numbers_rows(name: str, numbers: Array, distinct: int) -> bool:
-    """Whether whole numbers count the rows, though some were left out, shuffled or drawn twice."""
+    """Whether these count the rows, though some were left out, shuffled or drawn twice."""
+    if (numbers % 1).any():
+        return False
     rows, span = len(numbers), np.ptp(numbers)
     if _ROW_NAME.fullmatch(name) and distinct > rows / 2:
         return True
