@@ -29,7 +29,7 @@ ADULT = "age,education_num,hours_per_week,capital_gain,relationship"
 
 def rows_of(dataset, **options):
     rows = expand("custom", {"dataset": dataset, **options})[0].dataset.load().rows
-    return rows.take(~np.isnan(rows.x).any(axis=1))
+    return rows if rows.is_images else rows.take(~np.isnan(rows.x).any(axis=1))
 
 
 @cache
@@ -89,6 +89,11 @@ def survey():
 
 
 @cache
+def faces():
+    return rows_of("utkface", target="gender", group="race", image_size=16, max_images=10_000)
+
+
+@cache
 def gaussian():
     return SyntheticCorrelated(delta_s=-5.0).sample(500_000, np.random.default_rng(0))
 
@@ -118,9 +123,15 @@ class Sample(Dataset):
         return Data(replace(rows, row=np.arange(len(rows)), person=person))
 
 
+@dataclass(frozen=True)
+class ImageSample(Sample):
+    images = True
+
+
 REWEIGHED = {"handler": "reweighing"}
 REPAIRED = {"disparity": "missing", "handler": "mean"}
 BOTH = {"classifier": "logistic,tree"}
+NETWORK = {"classifier": "small_network:Small", "epochs": 4, "learning_rate": 0.01, "repeats": 3}
 # The population, the people in a sample, and the options. The dear models are cut short.
 SETTINGS = {
     "heart": (heart, 2000, REWEIGHED | {"repeats": 10}),
@@ -132,6 +143,8 @@ SETTINGS = {
     "panel": (panel, 300, REWEIGHED | {"classifier": "boosting(boosting_rounds=15)", "repeats": 5}),
     "nn": (heart, 500, REPAIRED | {"classifier": "nn(nn_max_iter=40)", "repeats": 3}),
     "reduction": (heart, 500, {"classifier": "reduction", "repeats": 3}),
+    "tuning": (proxy, 2000, REWEIGHED | BOTH | {"split_seed": 0, "repeats": 3}),
+    "faces": (faces, 1000, NETWORK | {"disparity": "label_noise", "noise_unprivileged": 0.3}),
     "power": (
         gaussian,
         768,
@@ -141,8 +154,9 @@ SETTINGS = {
 
 
 def intervals(population, people, options, number):
+    sample = ImageSample if population().is_images else Sample
     results = fairbench.run(
-        "custom", dataset=Sample(population, people, number), seed=number, **options,
+        "custom", dataset=sample(population, people, number), seed=number, **options,
         consistency_neighbors=0, track=False, jobs=1, progress=False,
     )  # fmt: skip
     for record in results.records:

@@ -132,15 +132,20 @@ class Task:
     def pairs(self) -> int:
         """How many of the repeats also fit a model on each half of their training rows."""
         is_fresh = self.dataset.fresh and self.design.split_seed is None
-        if self.design.repeats == 1 or is_fresh or self.classifier.can_use_gpu:
+        if self.design.repeats == 1 or is_fresh or self._is_image_network:
             return 0
         return min(self.design.repeats, _MOST_PAIRS) if self.study.needs_intervals(self) else 0
 
     @property
     def varies_training(self) -> bool:
-        """Networks are too dear to fit on halves, so no two repeats get the same training rows."""
+        """In place of fits on halves, no two repeats get the same training rows."""
         design = self.design
-        return self.classifier.can_use_gpu and design.repeats != 1 and design.protocol != "thesis"
+        return self._is_image_network and design.repeats != 1 and design.protocol != "thesis"
+
+    @property
+    def _is_image_network(self) -> bool:
+        """These are too dear to fit on halves."""
+        return self.classifier.can_use_gpu and self.dataset.images
 
     def by_kind(self) -> list[tuple[str, Component]]:
         """The components in use."""

@@ -1,6 +1,17 @@
+import re
+
 import numpy as np
 import pytest
-from calibration import REPAIRED, REWEIGHED, Sample, adult, calibrate, simulated_proxy
+from calibration import (
+    NETWORK,
+    RATES,
+    REPAIRED,
+    REWEIGHED,
+    Sample,
+    adult,
+    calibrate,
+    simulated_proxy,
+)
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
@@ -82,6 +93,25 @@ def test_a_networks_repeats_vary_fixed_training_rows_and_add_no_fits():
     assert first.test.row.tolist() == second.test.row.tolist()
     assert np.isin(first.train.row, second.train.row).mean() == pytest.approx(0.8, abs=0.06)
     assert task.pairs == 0
+
+
+def test_a_network_on_a_table_is_fitted_on_halves():
+    (run,) = make_plan("custom", {"dataset": "german", **NETWORK}).runs.values()
+    assert run.task.pairs == 3 and not run.task.varies_training
+
+
+def test_a_summary_that_finds_nothing_gives_a_size_and_a_command_that_finds_something():
+    results = fairbench.run("missing_values", repeats=3, **QUICK)
+    said, metrics = " ".join(repr(results).split()), results.records[1].metrics
+    reach = np.median(
+        [metrics[f"induced/{rate}_high"] - metrics[f"induced/{rate}"] for rate in RATES]
+    )
+    size = 100 * reach / 1.96 * (stats.norm.isf(0.025 / 3) + stats.norm.ppf(0.8))
+    assert f"would find a true one of about {size:.1f} points four times in five" in said
+    study, *words = said.rpartition("fairbench run ")[2].split()
+    options = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    shown = repr(fairbench.run(study, **options, jobs=1, track=False))
+    assert re.search(r"^[1-3] of the 3 induced gaps can be told from noise", shown, re.MULTILINE)
 
 
 def test_more_repeats_of_the_same_people_do_not_shrink_the_interval_to_nothing():
