@@ -163,6 +163,8 @@ def test_a_persons_images_stay_together(tmp_path, given_split):
     ("path", "roles", "people"),
     [
         ("oulad/studentInfo.csv.gz", ("final_result", "Pass", "gender", "M"), 28_785),
+        ("diabetes130/dataset_diabetes.zip", ("readmitted", "NO", "gender", "Male"), 71_518),
+        ("brfss_diabetes/data.csv.gz", ("Diabetes_binary", 0, "Sex", 1), None),
         ("hmda/hmda_sample.csv.gz", ("approved", 1, "applicant_race-1", 5), None),
     ],
 )

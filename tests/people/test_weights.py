@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from fairlearn import metrics
 from panels import QUIET, ROLES, load, panel, run
@@ -64,6 +65,17 @@ def test_a_run_and_its_stored_counts_equal_fairlearns():
     )
     (rebuilt,) = _rates(record)
     assert rebuilt == pytest.approx({name: record.metrics[name] for name in rebuilt})
+
+
+def test_the_survey_weight_changes_the_gap_in_nhanes(shared_data):
+    table = pd.read_stata(shared_data / "nhanes/nhanes2.dta")
+    gaps = [
+        fairbench.group_metrics(
+            table.highbp, table.highbp, table.race, privileged="White", favorable=0, weight=weight
+        )["gap/selection_rate"]
+        for weight in (None, table.finalwgt)
+    ]
+    assert gaps == pytest.approx([0.0534, 0.0299], abs=5e-5)
 
 
 def test_weighted_intervals_hold():
