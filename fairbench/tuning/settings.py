@@ -12,7 +12,9 @@ from fairbench.metrics.rates import RATES
 class Settings:
     trials: int = param(50, "Most settings to try, the untuned default included.", low=1, high=2000)
     timeout: float | None = param(
-        None, "Start no new batch of trials after this many seconds.", low=0
+        None,
+        "Start no new batch of trials after this many seconds; the running one finishes.",
+        low=0,
     )
     metric: str = param(
         "auto",
@@ -31,11 +33,13 @@ class Settings:
         choices=("best", "default"),
     )  # fmt: skip
     sampler: str = param(
-        "tpe", "Optuna's sampler that proposes settings.", choices=("tpe", "gp", "random")
-    )
+        "tpe", "Optuna's sampler that proposes settings; gp needs the vision extra.",
+        choices=("tpe", "gp", "random"),
+    )  # fmt: skip
     batch_trials: int = param(
-        4, "Trials proposed together, and so the most that run in parallel.", low=1, high=256
-    )
+        4, "Trials proposed together, and so the most that run in parallel. It changes which "
+        "settings are tried; jobs does not.", low=1, high=256,
+    )  # fmt: skip
 
     def __post_init__(self) -> None:
         for name, parameter in parameters_of(Settings).items():
