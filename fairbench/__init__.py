@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fairbench.metrics.api import group_metrics
     from fairbench.tuning import tune
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError", "Results", "attack", "audit", "dataset", "group_metrics", "leaderboard", "run",
     "theory", "tune", "tuning",

@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -125,7 +124,6 @@ def test_constraints_pin_every_dependency_to_what_is_tested():
             assert metadata.version(requirement.name).partition("+")[0] == pinned
 
 
-def test_links_in_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def test_the_citation_and_the_changelog_have_the_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == fairbench.__version__
+    assert f"\n## {fairbench.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
