@@ -80,7 +80,7 @@ def splits(number, rows):
                             records, by="handler,rate_unprivileged", classifier=classifiers,
                             rank=rank, metric=rate,
                         ).tables  # fmt: skip
-                        yield (case, rank, test, classifiers), table.entries[-1].rank > 1
+                        yield (case, rank, test, classifiers), table.told_apart > 0
 
 
 def main():

@@ -11,8 +11,9 @@ from fairbench.core.draws import digest
 from fairbench.core.options import flag
 from fairbench.core.parts import KINDS
 from fairbench.leaderboard import Leaderboard, stored_records
+from fairbench.leaderboard.measures import RANKS
 from fairbench.leaderboard.outputs import FORMATS, Outputs
-from fairbench.leaderboard.question import ask
+from fairbench.leaderboard.question import ACCURACY_MARGIN, COLUMNS, ask
 from fairbench.metrics.rates import RATES
 
 
@@ -47,8 +48,8 @@ command = click.Command(
     "leaderboard",
     callback=_leaderboard,
     help="Rank the methods in the store; nothing is trained.\n\n"
-    "Each setting (data, disparity, attack, protocol, control, seed, …) has a table of its own. "
-    "Methods that a paired test cannot tell apart share a rank. Any parameter of `fairbench run` "
+    "Each setting (data, disparity, attack, protocol, control, seed, …) has a table of its own, "
+    "and those that differ in data or disparity alone are pooled. Any parameter of `fairbench run` "
     "is a filter too, as in --rate-unprivileged 0.4 or --protocol thesis.",
     params=[
         *(
@@ -63,15 +64,40 @@ command = click.Command(
         ),
         click.Option(
             ["--metric"],
-            metavar="RATE",
-            help=f"Whose gap: {', '.join(RATES)}; clean/RATE is without the attack.  "
-            "[default: the study's first]",
+            metavar="NAMES",
+            help=f"Whose gap: {', '.join(RATES)}; clean/RATE is without the attack. Or any logged "
+            "metric, as equalized_odds, auc, f1 or imputation/rmse. Of several, the first is "
+            "ranked and the others are shown.  [default: the study's first rate]",
         ),
         click.Option(
             ["--rank"],
-            metavar="induced|gap",
-            help="Rank by the size of the induced gap, or of the gap that is left.  "
+            metavar="|".join(RANKS),
+            help="Rank by the size of the induced gap or of the gap that is left, by how much the "
+            "gap grew, or by the metric itself.  "
             "[default: induced for repairs, gap for interventions and defenses]",
+        ),
+        click.Option(
+            ["--against"],
+            metavar="NAME",
+            help="Test this method against each other one, correcting for those tests only.",
+        ),
+        click.Option(
+            ["--accuracy-margin"],
+            type=float,
+            metavar="FRACTION",
+            help="A method that is clearly this much less accurate than the best cannot lead.  "
+            f"[default: {ACCURACY_MARGIN}]",
+        ),
+        options.switch("--pooled", "Show a table only pooled, where it is pooled."),
+        click.Option(
+            ["--columns"],
+            metavar="|".join(COLUMNS),
+            help="How to break a pooled ranking down.  [default: dataset, if there are several]",
+        ),
+        click.Option(
+            ["--names"],
+            metavar="OLD=NEW,…",
+            help="Your own names for methods, data sets, scenarios and metrics.",
         ),
         options.switch("--older-versions", "Rank earlier versions of a component too."),
         click.Option(
@@ -80,9 +106,7 @@ command = click.Command(
             help="[default: by the ending of --out, or else markdown]",
         ),
         click.Option(["--out"], metavar="FILE", help="Write the tables here, not to stdout."),
-        click.Option(
-            ["--figure"], metavar="FILE", help="Plot accuracy against the gap, as .pdf or .png."
-        ),
+        click.Option(["--figure"], metavar="FILE", help="Write the figures, as .pdf or .png."),
         click.Option(
             ["--bundle"],
             metavar="DIR",

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from fairbench.core.results import Record
 from fairbench.leaderboard.board import Leaderboard
 from fairbench.leaderboard.outputs import Outputs
-from fairbench.leaderboard.question import Question, ask
+from fairbench.leaderboard.question import ACCURACY_MARGIN, Question, ask
 
 if TYPE_CHECKING:
     from fairbench.tracking.store import Store
@@ -21,8 +21,13 @@ def leaderboard(
     records: Sequence[Record] | None = None,
     *,
     by: str | Sequence[str] | None = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
     rank: str | None = None,
+    against: str | None = None,
+    accuracy_margin: float = ACCURACY_MARGIN,
+    pooled: bool = False,
+    columns: str | None = None,
+    names: Mapping[str, str] | str | None = None,
     older_versions: bool = False,
     format: str | None = None,
     out: str | PathLike[str] | None = None,
@@ -30,7 +35,7 @@ def leaderboard(
     bundle: str | PathLike[str] | None = None,
     **filters: Any,
 ) -> Leaderboard:
-    """Rank methods by the size of a gap. Those that a paired test cannot tell apart share a rank.
+    """Rank methods by the size of a gap, with the ranks that paired tests leave plausible.
 
     >>> import fairbench
     >>> from fairbench.leaderboard import leaderboard
@@ -43,15 +48,32 @@ def leaderboard(
     Args:
         records: The runs to rank; by default, all that the store holds.
         by: What is ranked: `handler`, `classifier`, another axis, a parameter, or several.
-        metric: The rate whose gap counts, such as `fpr`.
-        rank: `induced` for the induced gap, or `gap` for the gap that is left.
+        metric: A rate whose gap counts, such as `fpr`, or any logged metric. Of several, the first
+            is ranked and the others are shown.
+        rank: `induced`, `gap` or `amplification` of that metric, or its `highest` or `lowest`.
+        against: A method to test against each other one.
+        accuracy_margin: A method that is clearly this much less accurate than the best cannot lead.
+        pooled: Show a table only pooled, where it is pooled.
+        columns: `dataset` or `scenario`, for the table that breaks a pooled ranking down.
+        names: Your own names for methods, data sets, scenarios and metrics, by the printed ones.
         older_versions: Rank earlier versions of a component too.
         format: `markdown`, `csv`, `json`, `latex` or `html`.
         out, figure, bundle: Where to write the tables, the figure, and a folder with everything.
         filters: Any axis or parameter, with the values to keep.
     """
     outputs = Outputs.checked(format, out, figure, bundle)
-    question = ask(by, metric, rank, older_versions, **filters)
+    question = ask(
+        by,
+        metric,
+        rank,
+        older_versions,
+        against,
+        accuracy_margin,
+        pooled,
+        columns,
+        names,
+        **filters,
+    )
     if records is None:
         from fairbench.tracking.store import Store
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairbench.core.errors import InputError
+from fairbench.core.errors import InputError, unknown
 from fairbench.core.results import Record
 from fairbench.leaderboard import display
-from fairbench.leaderboard.across import across
 from fairbench.leaderboard.latex import latex
 from fairbench.leaderboard.markdown import markdown
 from fairbench.leaderboard.outputs import FIGURE_FORMATS, FORMATS, Outputs, format_named
-from fairbench.leaderboard.question import Question
+from fairbench.leaderboard.pooled import pools
+from fairbench.leaderboard.question import Question, with_metrics_of
 from fairbench.leaderboard.rows import rows_of
 from fairbench.leaderboard.runs import place
 from fairbench.leaderboard.tables import tables_of
@@ -25,34 +24,44 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_MOST_FIGURES_ON_PAGE = 6
-
 
 class Leaderboard:
-    """Ranked tables, one for each setting. Printing it gives them in `format`."""
+    """Ranked `tables`, one for each setting, and `summaries` that pool them.
+
+    Printing it gives them in `format`.
+    """
 
     def __init__(
         self, records: Sequence[Record], question: Question, format: str = "markdown"
     ) -> None:
-        self.question = question
+        self.question = question = with_metrics_of(records, question)
         self.format = format
         self.tables = tables_of(place(records, question), question)
-        self.summaries = across(self.tables)
+        self.summaries = pools(self.tables, question)
+        pooled = {table for pool in self.summaries for table in pool.tables}
+        self._unpooled = [table for table in self.tables if table not in pooled]
+        self._shown = [*self.summaries, *(self._unpooled if question.pooled else self.tables)]
+        metrics = (m for table in self.tables for m in table.measures)
+        question.names.check({name for m in metrics for name in (m.name, m.prefix + m.rate)})
+        if question.against and not any(table.ranking.against for table in self.tables):
+            names = {entry.name: None for table in self.tables for entry in table.entries}
+            raise unknown("ranked method", question.against, names)
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """What JSON and CSV hold. Entries that are listed apart come last, with no rank."""
-        return list(rows_of(self.tables))
+        return list(rows_of(self._shown if self.question.pooled else self.tables))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(self.rows).astype({"rank": "Int64"})
+        ranks = ("rank", "rank_low", "rank_high", "pooled_rank")
+        return pd.DataFrame(self.rows).astype(dict.fromkeys(ranks, "Int64"))
 
     @cached_property
     def _views(self) -> list[display.TableView]:
-        return [*map(display.of_across, self.summaries), *map(display.of_table, self.tables)]
+        return [view for table in self._shown for view in display.views(table, self.question)]
 
     def render(self, format: str) -> str:
         format = format_named(format)
@@ -63,16 +72,14 @@ class Leaderboard:
         if format == "html":
             from fairbench.leaderboard.page import page
 
-            figures = self.figures()
-            shown = list(islice(figures, _MOST_FIGURES_ON_PAGE))
-            return page(self._views, shown, more=next(figures, None) is not None)
+            return page(self._views)
         return (latex if format == "latex" else markdown)(self._views)
 
     def figures(self) -> Iterator[tuple[str, Figure]]:
-        """Accuracy against the size of the gap: titles and Matplotlib figures."""
+        """Titles and Matplotlib figures. The first shows accuracy against the ranked score."""
         from fairbench.leaderboard.figure import figures
 
-        return figures(self.tables, self.summaries)
+        return figures([*self.summaries, *self._unpooled])
 
     def bundle_files(self) -> dict[str, bytes | str]:
         from fairbench.leaderboard.bundle import supporting_files

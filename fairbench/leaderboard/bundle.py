@@ -22,7 +22,7 @@ _README = """\
 | File | Holds |
 |---|---|
 | `leaderboard.*` | The tables, as Markdown, CSV, JSON, LaTeX and HTML |
-| `figures/` | Accuracy against the size of the gap, as PDF and PNG |
+| `figures/` | The figures, as PDF and PNG |
 | `repeats.csv` | Each run's and each control's rates in each repeat, as fractions |
 | `versions.json` | The libraries and the components that made the runs |
 | `CITATIONS.md` | Sources, terms and citations of the data |

@@ -1,53 +1,66 @@
 """What a reader must be told about a table: setting, protocol, repeats, sign and test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from fairbench.core.naming import RATE_NAMES
 from fairbench.core.parts import KINDS
 from fairbench.core.wording import counted, first_few
-from fairbench.leaderboard.across import Across
+from fairbench.leaderboard.measures import GAPS
 from fairbench.leaderboard.names import METHODS, assignments
-from fairbench.leaderboard.question import Measure
+from fairbench.leaderboard.pooled import Pool
 from fairbench.leaderboard.runs import Run
 from fairbench.leaderboard.tables import Table
 
 _MOST_LISTED = 8
 
 
-def quantity(measure: Measure) -> str:
-    rate = ("clean " if measure.prefix else "") + RATE_NAMES.get(measure.rate, measure.rate)
-    return f"induced {rate} gap" if measure.kind == "induced" else f"{rate} gap"
-
-
 def some_of(names: Iterable[str]) -> str:
     return first_few(list(dict.fromkeys(names)), _MOST_LISTED)
 
 
-def of_table(table: Table) -> str:
+def caption(table: Table) -> str:
+    measure = table.measure
+    data = f" on {table.title}" if "dataset" in table.setting else ""
+    if isinstance(table, Pool):
+        data = f" on {_extent(table)}"
+    ranked = (
+        f"size of the {measure.words}" if measure.by_size else f"{measure.kind} {measure.words}"
+    )
+    ranked = measure.words if measure.kind == "amplification" else ranked
+    return _sentences(
+        f"{_subject(table)}{data}, ranked by the {ranked}.", _conditions(table), *_terms(table)
+    )
+
+
+def of_breakdown(pool: Pool, noun: str) -> str:
+    measures = (f"size of the {m.words}" if m.by_size else m.words for m in pool.measures)
+    return _sentences(
+        f"{_subject(pool)} by {noun}, in their pooled order, on {_extent(pool)}: "
+        f"{'; '.join(measures)}, ± the longer arm of its 95% interval.",
+        _conditions(pool),
+        *_terms(pool),
+    )
+
+
+def _extent(pool: Pool) -> str:
+    data, scenarios = pool.columns, list(pool.parts("scenario"))
+    parts = [f"{len(data)} tables ({some_of(data)})" if data[1:] else data[0]]
+    if scenarios[1:]:
+        parts.append(f"{len(scenarios)} scenarios ({first_few(scenarios, _MOST_LISTED, '; ')})")
+    return f"{' and '.join(parts)}, with equal weights"
+
+
+def _terms(table: Table) -> list[str]:
     setting = table.setting
-    data = f" on {table.title}" if "dataset" in setting else ""
+    if not any(measure.kind in GAPS for measure in table.measures):
+        return ["Values are multiplied by 100."]
     groups = ""
     if "privileged" in setting and "group" in setting:
         groups = f" ({setting['group']}: {setting['privileged']})"
-    return _sentences(
-        f"{_subject(table)}{data}, ranked by the size of the {quantity(table.measure)}.",
-        _conditions([table]),
-        f"A gap is the privileged group's rate{groups} minus the unprivileged group's, in "
-        "percentage points.",
+    return [
+        f"A gap is the privileged group's rate{groups} minus the unprivileged group's. Values are "
+        "multiplied by 100, so gaps are in percentage points.",
         _control(table),
-    )
-
-
-def of_across(summary: Across) -> str:
-    table = summary.tables[0]
-    return _sentences(
-        f"{_subject(table)} on {len(summary.tables)} data sets: their rank by the size of the "
-        f"{quantity(table.measure)} on each, and means over the data sets.",
-        _conditions(summary.tables),
-        "A gap is the privileged group's rate minus the unprivileged group's, in percentage "
-        "points.",
-        _control(table) if table.measure.kind == "induced" else "",
-    )
+    ]
 
 
 def _sentences(*sentences: str) -> str:
@@ -59,8 +72,8 @@ def _subject(table: Table) -> str:
     return " and ".join(names).replace("datasets", "data sets").capitalize()
 
 
-def _conditions(tables: Sequence[Table]) -> str:
-    table = tables[0]
+def _conditions(table: Table) -> str:
+    tables = table.tables if isinstance(table, Pool) else [table]
     setting = table.setting
     parts = [f"Study {setting['study']}"]
     parts += [
@@ -68,20 +81,17 @@ def _conditions(tables: Sequence[Table]) -> str:
         for kind in ("disparity", "attack")
         if setting.get(kind, "none") != "none"
     ]
-    cells = [each.cells(each.entries[0]) for each in tables if each.entries]
     kinds = [kind for kind in METHODS if kind not in table.by]
     others = kinds[0] if len(kinds) == 1 else "pipeline"
-    if names := sorted({name for each in cells for name in each}):
+    if names := sorted({name for entry in table.entries[:1] for name in table.cells(entry)}):
         if len(names) > 1:
             parts.append(f"mean over the {others}s {some_of(names)}")
-            if any(len(each) < len(names) for each in cells):
-                parts[-1] += ", where all methods have it"
         elif names != ["none"]:
             parts.append(f"{others} {names[0]}")
     if "protocol" in setting:
         parts.append(f"{setting['protocol']} protocol")
     design = []
-    if "repeats" in setting:
+    if "repeats" in tables[0].setting:
         *fewer, most = sorted({each.setting["repeats"] for each in tables})
         design.append((f"{fewer[0]} to " if fewer else "") + counted(most, "repeat"))
     if "seed" in setting and "repeat_seeds" not in setting:

@@ -1,27 +1,36 @@
-"""Accuracy against the size of the gap, with the Pareto front."""
+"""A leaderboard's figures: accuracy against the gap, critical differences, and gaps by rate."""
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from fairbench.leaderboard.across import Across
-from fairbench.leaderboard.captions import quantity
+from fairbench.leaderboard.entries import MARKS, Entry, Estimate
+from fairbench.leaderboard.measures import GAPS
+from fairbench.leaderboard.names import distinct_names
+from fairbench.leaderboard.pooled import Pool
+from fairbench.leaderboard.ranking import estimates
 from fairbench.leaderboard.tables import Table
 from fairbench.metrics.pareto import pareto_front
-from fairbench.reports.style import COLORS, MARKERS, literal, panels
+from fairbench.reports.rate_figure import RATE, RATE_LABEL, draw_curves
+from fairbench.reports.style import legend_below, literal, method_looks, panels
 
-_PANEL = (2.7, 2.6)
+_PANEL = (2.7, 2.5)
+_SINGLE = (3.7, 3.0)  # as wide as a phone, and as a column of a paper
 _FRONT = {"color": "#555555", "linewidth": 1.1, "linestyle": "--"}
 _UNNAMED = {"color": "#999999", "marker": ".", "markersize": 5}
-_LINES_IN_PANEL = 19
-_MOST_IN_LEGEND = 2 * len(MARKERS)  # filled, then hollow: no two look alike in grey
+_MOST_IN_LEGEND = 40
+_LONGEST_LABEL = 22
+Looks = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -31,103 +40,169 @@ class Point:
     name: str
     size: float
     accuracy: float
-    reach: float = 0.0
+    ends: tuple[float, ...] = ()
 
 
-def undominated(points: Sequence[Point]) -> list[Point]:
-    """The points of the Pareto front, ties included, by rising gap."""
-    pairs = [(point.accuracy, point.size) for point in points]
+def undominated(points: Sequence[Point], *, highest: bool = False) -> list[Point]:
+    """The points of the Pareto front, ties included, by rising accuracy."""
+    pairs = [(point.accuracy, -point.size if highest else point.size) for point in points]
     front = pareto_front(*np.reshape(pairs, (-1, 2)).T)[::-1]
     return [p for at in front for p, pair in zip(points, pairs, strict=True) if pair == pairs[at]]
 
 
-def figures(tables: Sequence[Table], summaries: Sequence[Across]) -> Iterator[tuple[str, Figure]]:
-    """One for each summary across data sets, and one for each table that is in none."""
-    for summary in summaries:
-        accuracy = summary.tables[0].measure.accuracy
-        means = [
-            Point(s.marked_name, 100 * s.size, 100 * s.mean(accuracy)) for s in summary.standings
-        ]
-        each = dict(zip(summary.columns, map(_points, summary.tables), strict=True))
-        yield summary.title, _draw({"Mean over data sets": means, **each}, summary.tables[0])
-    summarized = {table for summary in summaries for table in summary.tables}
-    for table in tables:
-        if table.entries and table not in summarized:
-            yield table.full_title, _draw({table.title: _points(table)}, table)
+def figures(tables: Sequence[Table], *, narrow: bool = False) -> Iterator[tuple[str, Figure]]:
+    """With `narrow`, each has one panel, so that it can be read on a phone."""
+    for table in (table for table in tables if table.entries):
+        title, looks = table.full_title, _looks(table)
+        parts = {"Pooled" if isinstance(table, Pool) else table.title: table.entries}
+        if isinstance(table, Pool) and not narrow:
+            some = table.parts("data" if table.columns[1:] else "scenario")
+            parts |= {name: table.within(positions) for name, positions in some.items()}
+        yield title, _trade_off(table, parts, looks)
+        if not isinstance(table, Pool):
+            continue
+        if table.friedman is not None:
+            yield f"{title}, critical differences", _critical_differences(table, looks)
+        if curves := _curves(table, looks):
+            for drawn in [{name: curves[name]} for name in curves] if narrow else [curves]:
+                figure = _grid(drawn, RATE_LABEL, _axis_label(table), _keys(table, looks))
+                yield f"{title}, by rate", figure
 
 
-def _points(table: Table) -> list[Point]:
-    accuracy = table.measure.accuracy
-    return [
-        Point(
-            entry.marked_name,
-            *(100 * (x or 0) for x in (entry.size, entry.mean(accuracy), entry.reach)),
-        )
-        for entry in table.entries
-    ]
+def _looks(table: Table) -> Looks:
+    """The same for a method in every table of its study, whatever its rank or name."""
+    names = table.entry_names
+    components = {name: str(dict(entry)[table.by[0]]) for entry, name in names.items()}
+    return method_looks(components)
 
 
-def _looks(plots: Sequence[Sequence[Point]]) -> dict[str, dict[str, Any]]:
-    """Where there are too many to name, those on a front come first."""
-    names = [point.name for points in plots for point in points]
-    if len(set(names)) > _MOST_IN_LEGEND:
-        names = [point.name for points in plots for point in undominated(points)] + names
-    return {
-        name: {
-            "color": COLORS[number % len(COLORS)],
-            "marker": MARKERS[number % len(MARKERS)],
-            "markersize": 8 if MARKERS[number % len(MARKERS)] == "*" else 6,
-            **({"markerfacecolor": "white"} if number >= len(MARKERS) else {}),
-        }
-        for number, name in enumerate(list(dict.fromkeys(names))[:_MOST_IN_LEGEND])
+def _axis_label(table: Table) -> str:
+    measure = table.measure
+    words = f"size of the {measure.brief}" if measure.by_size else measure.brief
+    return f"{words[0].upper()}{words[1:]} ({'points' if measure.kind in GAPS else '× 100'})"
+
+
+def _keys(table: Table, looks: Looks, **style: Any) -> dict[str, Line2D]:
+    named = table.entries[:_MOST_IN_LEGEND]
+    keys = {entry.marked_name: Line2D([], [], **{**looks[entry.name], **style}) for entry in named}
+    marks = {"†": "uses the group", **{mark: why for why, mark in MARKS.items()}}
+    return keys | {
+        f"{mark} {meaning}": Line2D([], [], linestyle="none")
+        for mark, meaning in marks.items()
+        if any(mark in name for name in keys)
     }
 
 
-def _draw(plots: dict[str, list[Point]], table: Table) -> Figure:
-    looks = _looks(list(plots.values()))
+def _grid(
+    plots: Mapping[str, Callable[[Axes], None]], x: str, y: str, keys: Mapping[str, Line2D]
+) -> Figure:
+    """A panel for each plot, and one legend under them."""
     columns = min(len(plots), {4: 2, 7: 4, 8: 4}.get(len(plots), 3))
     rows = math.ceil(len(plots) / columns)
-    figure, grid = panels(rows, columns, _PANEL if len(plots) > 1 else (4.2, 3.4))
-    spare = grid.flat[len(plots) :]
-    for axes in spare:
+    figure, grid = panels(rows, columns, _PANEL if len(plots) > 1 else _SINGLE)
+    for axes in grid.flat[len(plots) :]:
         axes.set_axis_off()
-    for axes, (title, points) in zip(grid.flat, plots.items(), strict=False):
-        front = undominated(points)
-        for point in points:
-            look = looks.get(point.name, _UNNAMED)
-            ends = max(point.size - point.reach, 0), point.size + point.reach
-            axes.hlines(point.accuracy, *ends, color=look["color"], linewidth=0.8, alpha=0.45)
-            axes.plot(point.size, point.accuracy, linestyle="none", zorder=3, clip_on=False, **look)
-        path = [point.size for point in front], [point.accuracy for point in front]
-        axes.step(*path, where="post", **_FRONT)
-        axes.plot(*path, "o", ms=12, mfc="none", mec=_FRONT["color"], mew=0.8, clip_on=False)
+    for at, (axes, (title, draw)) in enumerate(zip(grid.flat, plots.items(), strict=False)):
+        draw(axes)
         axes.set_title(literal(textwrap.fill(title, 32)), fontsize=10)
-        axes.set_xlim(left=0)
-        axes.margins(y=0.12)
         axes.ticklabel_format(useOffset=False)
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.tick_params(labelsize=8)
+        axes.tick_params(labelsize=9)
+        if at + columns >= len(plots):
+            axes.set_xlabel(literal(textwrap.fill(x, 42 if columns == 1 else 32)), fontsize=9)
+        if at % columns == 0:
+            axes.set_ylabel(literal(textwrap.fill(y, 32)), fontsize=9)
+    labels = [literal(textwrap.fill(name, _LONGEST_LABEL)) for name in keys]
+    width, height = figure.get_size_inches()
+    longest = max(len(line) for label in labels for line in label.splitlines())
+    across = max(int(width / (0.4 + 0.07 * longest)), 1)
+    lines = sum(label.count("\n") + 1.3 for label in labels) / across
+    figure.set_size_inches(width, height + 0.15 * lines + 0.2)
+    style = {"fontsize": 9, "columnspacing": 0.8, "handletextpad": 0.4, "handlelength": 1.6}
+    legend_below(figure, list(keys.values()), labels, columns=across, **style)
+    return figure
 
-    keys = {name: Line2D([], [], linestyle="none", **look) for name, look in looks.items()}
-    if any(point.name not in looks for points in plots.values() for point in points):
+
+def _trade_off(table: Table, parts: Mapping[str, Sequence[Entry]], looks: Looks) -> Figure:
+    measure = table.measure
+    named = {entry.name: looks[entry.name] for entry in table.entries[:_MOST_IN_LEGEND]}
+    dots: dict[str, Any] = {"linestyle": "none", "markersize": 6}
+
+    def point(entry: Entry, found: Estimate) -> Point:
+        ends = tuple(100 * end for end in found[1:] if end is not None)
+        return Point(entry.name, 100 * found.value, 100 * (entry.mean(measure.accuracy) or 0), ends)
+
+    def draw(entries: Sequence[Entry], axes: Axes) -> None:
+        found = zip(entries, estimates(entries, measure), strict=True)
+        points = [point(entry, each) for entry, each in found if each]
+        for each in points:
+            look = {**named[each.name], **dots} if each.name in named else _UNNAMED
+            if each.ends:
+                axes.hlines(each.accuracy, *each.ends, color=look["color"], lw=0.8, alpha=0.45)
+            axes.plot(each.size, each.accuracy, zorder=3, clip_on=False, **look)
+        front = undominated(points, highest=measure.kind == "highest")
+        path = [each.size for each in front], [each.accuracy for each in front]
+        axes.step(*path, where="post", **_FRONT)
+        axes.plot(*path, "o", ms=12, mfc="none", mec=_FRONT["color"], mew=0.8, clip_on=False)
+        axes.margins(y=0.12)
+        if measure.by_size:
+            axes.set_xlim(left=0)
+
+    keys = _keys(table, looks, **dots)
+    if len(named) < len(table.entries):
         keys["others"] = Line2D([], [], linestyle="none", **_UNNAMED)
     keys["Pareto front"] = Line2D([], [], marker="o", ms=10, mfc="none", mew=0.8, **_FRONT)
     keys["95% interval"] = Line2D([], [], color="#999999", linewidth=0.8)
-    if any(name.endswith("†") for name in looks):
-        keys["† uses the group"] = Line2D([], [], linestyle="none")
-    labels = [literal(textwrap.fill(name, 28)) for name in keys]
-    lines = sum(label.count("\n") + 1.5 for label in labels)
-    if len(spare) and lines <= _LINES_IN_PANEL:
-        spare[-1].legend(keys.values(), labels, loc="center", frameon=False, fontsize=9)
-    else:
-        width, height = figure.get_size_inches()
-        width += 0.8 + 0.07 * min(max(map(len, labels)), 28)
-        figure.set_size_inches(width, max(height, 0.13 * lines + 0.4))
-        figure.legend(keys.values(), labels, loc="outside right center", frameon=False, fontsize=9)
-    figure.supxlabel(
-        f"Size of the {quantity(table.measure)} (points; smaller is better)", fontsize=10
+    attacked = table.setting.get("attack", "none") != "none" and not measure.clean
+    plots = {name: partial(draw, entries) for name, entries in parts.items()}
+    accuracy = "Accuracy under attack (%)" if attacked else "Accuracy (%)"
+    return _grid(plots, _axis_label(table), accuracy, keys)
+
+
+def _curves(pool: Pool, looks: Looks) -> dict[str, Callable[[Axes], None]]:
+    """A plot for each table that ran at several rates."""
+    sweeps: dict[Any, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at, place in enumerate(pool.places):
+        if RATE in (setting := place.table.setting):
+            (disparity,) = place.table.runs[0].record.parts_of("disparity")
+            rest = ((name, setting.get(name, "none")) for name in disparity.params if name != RATE)
+            sweeps[("data", place.data), *rest][setting[RATE]].append(at)
+    plots: dict[str, Callable[[Axes], None]] = {}
+    several = [key for key, rates in sweeps.items() if len(rates) > 1]
+    for key, title in distinct_names(several, ["data"]).items():
+        curves = defaultdict(list)
+        for rate, positions in sweeps[key].items():
+            entries = pool.within(positions)
+            for entry, found in zip(entries, estimates(entries, pool.measure), strict=True):
+                curves[entry.name].append((rate, *(found or [None] * 3)))
+        plots[title] = partial(draw_curves, curves=curves, looks=looks)
+    return plots
+
+
+def _critical_differences(pool: Pool, looks: Looks) -> Figure:
+    """Demšar's diagram, of the methods that may lead."""
+    import pandas as pd
+    import scikit_posthocs
+
+    free = [not entry.barred for entry in pool.entries]
+    entries = [entry for entry in pool.entries if not entry.barred]
+    scores = pd.DataFrame(pool.scores_by_data[:, free], columns=[literal(e.name) for e in entries])
+    lines = sum(math.ceil(len(entry.name) / _LONGEST_LABEL) for entry in entries)
+    figure = Figure(figsize=(_SINGLE[0], 1.3 + 0.24 * lines), layout="constrained")
+    axes = figure.subplots()
+    drawn = scikit_posthocs.critical_difference_diagram(
+        scores.rank(axis=1).mean(), scikit_posthocs.posthoc_nemenyi_friedman(scores),
+        ax=axes, left_only=True, label_fmt_left="{label} ({rank:.1f}) ",
+        color_palette={literal(entry.name): looks[entry.name]["color"] for entry in entries},
+        label_props={"fontsize": 9}, elbow_props={"linewidth": 1}, marker_props={"s": 14},
+    )  # fmt: skip
+    for label in drawn["labels"]:
+        label.set(text=textwrap.fill(label.get_text(), _LONGEST_LABEL + 6) + " ", color="black")
+    axes.tick_params(labelsize=9)
+    figure.suptitle(
+        f"Mean rank on {len(scores)} tables (Friedman's p = {pool.friedman:.2g}).\n"
+        "A bar joins methods that Nemenyi's test\ncannot tell apart.",
+        fontsize=9,
     )
-    attacked = table.setting.get("attack", "none") != "none" and not table.measure.prefix
-    figure.supylabel("Accuracy under attack (%)" if attacked else "Accuracy (%)", fontsize=10)
     return figure

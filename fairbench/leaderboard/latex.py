@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from fairbench.core.draws import digest
 from fairbench.core.wording import printable
@@ -18,6 +19,9 @@ _SYMBOLS = {
     '"': "''",
     "`": "{`}",
     "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
+    "§": r"$^\mathsection$",
+    "±": r"$\pm$",
     "–": "--",
     "−": "$-$",
     "×": r"$\times$",
@@ -27,8 +31,17 @@ _SYMBOLS = {
     "ø": r"\o{}",
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-_SHORT = {"Amplification": "Ampl.", "Accuracy": "Acc.", "Repeats": "Rep."}
-_LONGEST_PLAIN_NAME = 14
+_SHORT = {
+    "Amplification": "Ampl.",
+    "Accuracy": "Acc.",
+    "Privileged": "Priv.",
+    "Unprivileged": "Unpr.",
+    "Difference": "Diff.",
+}
+_TEXT = ("name", "words")
+_CHARACTER_WIDTHS = {**dict.fromkeys(".,[] ", 0.55), **dict.fromkeys("+-<±", 1.6)}
+_LONGEST_PLAIN_NAME = 16
+_LONGEST_PLAIN_HEADING = 15
 _MOST_ROWS = 24  # these two keep a table on the page
 _MOST_CHARACTERS = 80
 _MOST_WAITING_FLOATS = 10
@@ -56,32 +69,28 @@ def latex(views: Sequence[TableView]) -> str:
 
 
 def _floats(view: TableView) -> Iterator[str]:
+    shown = [column for column in view.columns if not column.is_minor]
+    length = len(view.rows)
+    # A float ends where a metric's rows do, if they fit in one.
+    methods = len(view.table.entries)
+    most = _MOST_ROWS // methods * methods if 0 < methods <= _MOST_ROWS else _MOST_ROWS
     parts = [
-        (columns, view.rows[start : start + _MOST_ROWS])
-        for columns in _column_sets(view)
-        for start in range(0, len(view.rows) or 1, _MOST_ROWS)
+        [replace(column, cells=column.cells[start : start + most]) for column in columns]
+        for start in range(0, length or 1, most)
+        for columns in _column_sets(shown)
     ]
     # The caption's hash keeps the labels of several exports apart in one paper.
     label = f"tab:{slug(view.title)}-{digest(view.caption, view.notes)[:4]}"
-    has_long_name = any(
-        len(cell.text) > _LONGEST_PLAIN_NAME
-        for row in view.rows
-        for cell, column in zip(row, view.columns, strict=True)
-        if column.kind == "name"
-    )
-    for part, (columns, rows) in enumerate(parts):
+    for part, columns in enumerate(parts):
         lines = [r"\begin{table}[htbp]", r"\centering"]
         if part:
             lines.append(f"\\caption{{Continued: {_prose(view.title)}.}}")
         else:
-            lines += [f"\\caption{{{_prose(view.caption)}}}", f"\\label{{{label}}}"]
-        lines.append(
-            f"\\medskip\\footnotesize\\setlength{{\\tabcolsep}}{{{3 if has_long_name else 4}pt}}"
-        )
-        if rows:
-            lines += _tabular(
-                [view.columns[i] for i in columns], [[r[i] for i in columns] for r in rows]
-            )
+            caption = _prose(f"{view.result} {view.caption}")
+            lines += [f"\\caption{{{caption}}}", f"\\label{{{label}}}"]
+        lines.append(r"\medskip\footnotesize\setlength{\tabcolsep}{3pt}")
+        if length:
+            lines += _tabular(columns)
         remarks = [*view.notes, *view.legend, *(f"Not ranked: {line}" for line in view.apart)]
         if remarks and part == len(parts) - 1:
             text = _prose(" ".join(remarks))
@@ -89,25 +98,32 @@ def _floats(view: TableView) -> Iterator[str]:
         yield "\n".join([*lines, r"\end{table}"])
 
 
-def _column_sets(view: TableView) -> list[list[int]]:
-    """A table of many data sets goes on in another float, with the names again."""
-    if view.columns[0].kind != "name":
-        return [list(range(len(view.columns)))]
-    room = _MOST_CHARACTERS - max(_width(row[0].text) for row in view.rows)
-    sets, used = [[0]], 0
-    for position, column in enumerate(view.columns[1:], 1):
-        needed = _width(_SHORT.get(column.heading, column.heading))
-        if used + needed > room:
-            sets.append([0])
+def _column_sets(columns: Sequence[Column]) -> list[list[Column]]:
+    """A table that is too wide goes on in another float, with the names again."""
+    names = [column for column in columns if column.kind in _TEXT]
+    room = _MOST_CHARACTERS - sum(map(_width, names))
+    sets: list[list[Column]] = [[]]
+    used = 0.0
+    for column in columns:
+        needed = 0 if column.kind in _TEXT else _width(column)
+        if used and used + needed > room:
+            sets.append([*names])
             used = 0
-        sets[-1].append(position)
+        sets[-1].append(column)
         used += needed
     return sets
 
 
-def _width(text: str) -> int:
-    """Roughly, in characters, with the space between columns. Long text is wrapped in a box."""
-    return 2 + (len(text) if len(text) <= _LONGEST_PLAIN_NAME else 17)
+def _width(column: Column) -> float:
+    """Roughly, in digits, with the space between columns. Long text is wrapped in a box."""
+    heading = _SHORT.get(column.heading, column.heading)
+    widths = [1.1 * len(heading) if len(heading) <= _LONGEST_PLAIN_HEADING else 16]
+    for text in (cell.text for cell in column.cells):
+        if column.kind in _TEXT:
+            widths.append(1.15 * len(text) if len(text) <= _LONGEST_PLAIN_NAME else 18)
+        else:
+            widths.append(sum(_CHARACTER_WIDTHS.get(each, 1) for each in text))
+    return 1.4 + max(widths)
 
 
 def _prose(text: str) -> str:
@@ -120,26 +136,28 @@ def _wrapped(text: str, place: str, ragged: str, width: str) -> str:
     return f"\\parbox[{place}]{{{width}}}{{\\ragged{ragged}\\strut {_prose(text)}\\strut}}"
 
 
-def _tabular(columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> list[str]:
+def _tabular(columns: Sequence[Column]) -> list[str]:
     def heading(column: Column) -> str:
         text = _SHORT.get(column.heading, column.heading)
         if column.kind == "interval":
             return f"\\multicolumn{{2}}{{c}}{{{latex_text(text)}}}"
-        if len(text) > _LONGEST_PLAIN_NAME:
-            return _wrapped(text, "b", "right" if column.kind == "name" else "left", "8em")
+        if len(text) > _LONGEST_PLAIN_HEADING:
+            return _wrapped(text, "b", "right" if column.kind in _TEXT else "left", "8em")
         return latex_text(text)
 
     def cell(each: Cell, column: Column) -> str:
-        if column.kind == "name":
+        if column.kind in _TEXT:
             is_long = len(each.text) > _LONGEST_PLAIN_NAME
             text = _wrapped(each.text, "t", "right", "9em") if is_long else latex_text(each.text)
         else:
-            text = re.sub("[-+]", r"$\g<0>$", each.text).replace("–", "--").replace(", ", " & ")
+            text = re.sub("[-+<]", r"$\g<0>$", each.text).replace("–", "--").replace(", ", " & ")
+            text = text.replace(" ±", r"\,$\pm$")
         # Bold that is not extended has digits of the usual width, so the decimals stay aligned.
         bold = r"\fontseries{b}\selectfont " if each.bold else ""
         return f"{{{bold}{text}}}" if bold else text
 
-    layouts = {"number": "r", "name": "l", "interval": r"r@{,\,}r"}
+    layouts = {"number": "r", "name": "l", "words": "l", "interval": r"r@{,\,}r"}
+    rows = zip(*(column.cells for column in columns), strict=True)
     return [
         f"\\begin{{tabular}}{{@{{}}{''.join(layouts[column.kind] for column in columns)}@{{}}}}",
         r"\toprule",

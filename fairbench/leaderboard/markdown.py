@@ -14,6 +14,7 @@ def markdown(views: Sequence[TableView]) -> str:
 def _blocks(view: TableView) -> list[str]:
     return [
         f"### {markdown_text(view.title)}",
+        markdown_text(view.result),
         _table(view) if view.rows else "",
         markdown_text(" ".join([view.caption, *view.notes])),
         ("Not ranked:" if view.apart else ""),
@@ -22,7 +23,7 @@ def _blocks(view: TableView) -> list[str]:
 
 
 def _table(view: TableView) -> str:
-    names = [column.kind == "name" for column in view.columns]
+    names = [column.kind in ("name", "words") for column in view.columns]
 
     def text(cell: Cell, is_name: bool) -> str:
         plain = markdown_text(cell.text) if is_name else cell.text

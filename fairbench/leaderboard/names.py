@@ -5,13 +5,56 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from fairbench.core.errors import InputError, unknown
 from fairbench.core.naming import axis_spec, distinguishing
 from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
+from fairbench.core.specs import split
 from fairbench.core.wording import short
 
 Attributes = tuple[tuple[str, Any], ...]  # axes, parameters and versions, each with its value
 METHODS = ("handler", "classifier")
+
+
+class Names:
+    """The user's own names for methods, data sets, scenarios and metrics."""
+
+    def __init__(self, given: Mapping[str, str] | str | None = None) -> None:
+        # A mapping may serve many leaderboards. In typed text, a name that is not met is a slip.
+        self._is_typed = isinstance(given, str)
+        pairs = (
+            map(_renaming, split(given, ",")) if isinstance(given, str) else (given or {}).items()
+        )
+        self._given = {str(old): str(new) for old, new in pairs}
+        self._met: dict[str, None] = {}
+
+    def __call__(self, name: str, otherwise: str | None = None) -> str:
+        self._met[name] = None
+        return self._given.get(name, otherwise or name)
+
+    def of_entries(self, names: Mapping[Attributes, str]) -> dict[Attributes, str]:
+        old: dict[str, str] = {}
+        for name in names.values():
+            if old.setdefault(self(name), name) != name:
+                raise InputError(f"{old[self(name)]} and {name} would both be named {self(name)}.")
+        return {entry: self(name) for entry, name in names.items()}
+
+    def check(self, metrics: Iterable[str]) -> None:
+        """Once the tables are made."""
+        self._met |= dict.fromkeys(metrics)
+        for name in self._given:
+            if self._is_typed and name not in self._met:
+                raise unknown("method, data set, scenario or metric", name, list(self._met))
+
+    def __str__(self) -> str:
+        return ",".join(f"{old}={new}" for old, new in self._given.items() if old in self._met)
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    *old, new = split(text, "=") or [""]
+    if not old:
+        raise InputError(f"Cannot read the name {text!r}. Write it as in mean=Mean imputation.")
+    return "=".join(old), new
 
 
 def assignments(attributes: Iterable[tuple[str, Any]]) -> str:

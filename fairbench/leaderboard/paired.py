@@ -1,110 +1,201 @@
-"""Which entries have a smaller gap than which: a paired test on sizes, and ranks from it.
+"""Weighted means of scores over cells, and paired tests of which entry's mean is lower.
 
-|a| > |b| holds only if a − b and a + b both have the sign of a, so both must stand out from
-their errors (an intersection–union test). No sign is taken on trust. Over several cells, the
-test uses the mean of the cells' errors, which is safe however the cells are correlated, and
-covers the way that noise inflates a mean of sizes.
+Cells on the same people add their sketches, which measures how their errors are correlated. Cells
+on other people are independent. Errors that cannot be paired are added in full, which is safe
+however they are correlated.
+
+No sign is taken on trust. Noise inflates a size near zero, and a mean over cells does not average
+that away, so the entry that is to be shown worse has the inflation taken off. The other must stay
+ahead with its uncertain signs reversed too (an intersection–union test).
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from fairbench.core.data import Array
-from fairbench.core.results import Record
-from fairbench.core.wording import with_interval
-from fairbench.leaderboard.question import Measure
-from fairbench.metrics.multiplicity import ALPHA, holm
-from fairbench.metrics.sketch import Sketch, paired_errors
+from fairbench.leaderboard.measures import Reading, Term
+from fairbench.metrics.multiplicity import ALPHA
+from fairbench.metrics.sketch import Sketch, combined_errors
+
+# The signs that are reversed together: of all gaps within so many standard errors of zero.
+_THRESHOLDS = (0, 0.5, 1, 2, 3, np.inf)
+_PAIRS_AT_ONCE = 2000
+_TINY = 1e-12
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Gap:
-    """A gap or an induced gap of one run."""
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    """The weighted sum of some entries' sketches, over cells that have the same rows."""
 
-    value: float
-    reach: float  # half of its 95% interval
-    repeats: int
-    sketch: Sketch | None
-
-    @classmethod
-    def of(cls, record: Record, control: Record | None, measure: Measure) -> "Gap":
-        value, low, high = with_interval(record.metrics, measure.name)
-        sketch = _sketch(record, measure)
-        if measure.kind == "induced":
-            other = control and _sketch(control, measure)
-            sketch = sketch - other if sketch and other and sketch.rows == other.rows else None
-        return cls(value, max(high - value, value - low), record.params["repeats"], sketch)
+    like: Sketch
+    members: Array  # for each entry, whether it is one of them
+    cells: list[int]
+    numbers: Array  # by threshold and entry
+    unseen: Array  # by entry; it does not cancel in a difference
 
 
-def _sketch(record: Record, measure: Measure) -> Sketch | None:
-    rate = "tpr" if measure.rate == "fnr" else measure.rate  # mirrored errors pair alike
-    text = record.sketches.get(f"{measure.prefix}gap/{rate}")
-    return Sketch.read(text) if text and not has_old_intervals(record) else None
+class Scores:
+    """Readings by entry and cell. Cells are independent unless they have the same `people`."""
 
+    def __init__(
+        self, readings: Sequence[Sequence[Reading]], weights: Array, people: Sequence[Hashable]
+    ) -> None:
+        def table(read: Callable[[Any], float]) -> Array:
+            return np.array([list(map(read, entry)) for entry in readings], float)
 
-def has_old_intervals(record: Record) -> bool:
-    """Those of the first design left out most of the luck of the training rows."""
-    return any(part.revision == "design@1" for part in record.parts_of("design"))
+        self.weights = weights
+        self._largest = table(lambda each: each.largest.value)
+        self._offset = table(lambda each: each.offset)
+        self._reach = table(lambda each: each.largest.reach)
+        self._freedom = table(lambda each: each.freedom)
+        self._error = table(lambda each: each.error) + _TINY
+        self._is_size = readings[0][0].runner_up is not None
+        self._bounds = [self._largest - self._offset]
+        self._reversed = np.zeros((1, *self._largest.shape), bool)
+        self._inflation = np.zeros_like(self._largest)
+        self._blocks: dict[Hashable, list[int]] = defaultdict(list)
+        for cell, who in enumerate(people):
+            self._blocks[who].append(cell)
+        if self._is_size:
+            self._refine_errors(readings)
+            runner_up = table(lambda each: each.runner_up.value)
+            distance = (self._largest - runner_up) / 2 / self._error
+            thresholds = _THRESHOLDS if len(weights) > 1 else (0, np.inf)
+            self._reversed = distance < np.reshape(thresholds, (-1, 1, 1))
+            self._bounds = list(np.where(self._reversed, runner_up, self._largest) - self._offset)
+            # Its mean is E|x| − |Ex| where Ex = 0, and exceeds that everywhere else.
+            self._inflation = np.sqrt(6 / np.pi) * self._error * np.exp(-(distance**2))
+        self._sums = {who: self._summed(readings, cells) for who, cells in self._blocks.items()}
 
+    def _refine_errors(self, readings: Sequence[Sequence[Reading]]) -> None:
+        alike: dict[str, list[tuple[int, int, Sketch]]] = defaultdict(list)
+        for entry, row in enumerate(readings):
+            for cell, each in enumerate(row):
+                if sketch := each.largest.sketch:
+                    alike[sketch.rows].append((entry, cell, sketch))
+        for entries, cells, sketches in (zip(*each, strict=True) for each in alike.values()):
+            error, _ = combined_errors(sketches[0], np.array([s.numbers for s in sketches]))
+            self._error[entries, cells] = np.fmin(self._error[entries, cells], error + _TINY)
 
-def can_pair(gaps: Sequence[Sequence[Gap]]) -> bool:
-    rows = {gap.sketch and gap.sketch.rows for entry in gaps for gap in entry}
-    return len(rows) == 1 and None not in rows
-
-
-def beats(gaps: Sequence[Sequence[Gap]]) -> Array:
-    """From gaps by entry and cell, a table that is true at [i, j] if i's are smaller than j's."""
-    values = np.array([[gap.value for gap in entry] for entry in gaps])
-    reach = np.array([[gap.reach for gap in entry] for entry in gaps])
-    found = np.zeros((len(gaps), len(gaps)), bool)
-    if len(gaps) < 2:
+    def _summed(self, readings: Sequence[Sequence[Reading]], cells: list[int]) -> list[_Sums]:
+        """Entries are paired if their sketches are of the same rows in every one of the cells."""
+        kinds: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
+        for entry, row in enumerate(readings):
+            kinds[tuple(_rows(row[cell]) for cell in cells)].append(entry)
+        found = []
+        for kind, entries in kinds.items():
+            for rows in filter(None, dict.fromkeys(kind)):
+                some = [cell for cell, own in zip(cells, kind, strict=True) if own == rows]
+                grid = [[readings[entry][cell] for cell in some] for entry in entries]
+                largest = _numbers([[each.largest for each in row] for row in grid])
+                other = _numbers([[each.runner_up or each.largest for each in row] for row in grid])
+                chosen = np.where(self._reversed[:, entries][:, :, some, None], other, largest)
+                weights = self.weights[some]
+                members = np.zeros(len(readings), bool)
+                members[entries] = True
+                like = grid[0][0].largest.sketch
+                assert like
+                unseen = np.sqrt(largest[:, :, 0] ** 2 @ weights**2)
+                found.append(_Sums(like, members, some, weights @ chosen, unseen))
         return found
-    size = np.abs(values).mean(axis=1)
-    order = np.argsort(size, kind="stable")
-    small, large = (order[each] for each in np.triu_indices(len(gaps), 1))
-    if can_pair(gaps):
-        sketches = [[gap.sketch for gap in entry if gap.sketch] for entry in gaps]
-        errors, freedom = paired_errors(sketches, large, small)
-    else:
-        errors, freedom = _unpaired_errors(gaps, reach, large, small)
-    other = np.where(values[large] < 0, -values[small], values[small])
-    margins = np.abs(values[large]) + np.array([-1, 1])[:, None, None] * other
-    weight = errors.sum(axis=0)
-    freedom = weight.sum(axis=1) / (weight / freedom.min(axis=0)).sum(axis=1)
-    p = 2 * stdtr(freedom, -_weakest_ratio(margins, errors))
-    # A size that its own interval cannot tell from zero is not larger than any other.
-    found[small, large] = (holm(p) < ALPHA) & (size > reach.mean(axis=1))[large]
-    return found
+
+    @property
+    def by_cell(self) -> Array:
+        """A size is corrected for the noise in it: √max(0, x² − se²)."""
+        if not self._is_size:
+            return self._largest
+        noise = np.nan_to_num(self._error)
+        return np.asarray(np.sqrt(np.maximum(self._largest**2 - noise**2, 0)) - self._offset)
+
+    @property
+    def estimates(self) -> Array:
+        return np.asarray(self.by_cell @ self.weights)
+
+    @property
+    def uncorrected(self) -> Array:
+        return np.asarray(self._bounds[0] @ self.weights)
+
+    @property
+    def is_paired(self) -> bool:
+        cells = (s.cells for each in self._sums.values() for s in each if s.members.all())
+        return sum(map(len, cells)) == len(self.weights)
+
+    def intervals(self) -> tuple[Array, Array]:
+        """Each entry's 95% interval, which holds its estimate. With one cell it is the run's."""
+        if len(self.weights) == 1:
+            reach, inflation = self._reach[:, 0], np.zeros(1)
+        else:
+            error, freedom = self._errors(np.arange(len(self._largest)), None)
+            reach = stdtrit(freedom[0], 1 - ALPHA / 2) * error[0]
+            inflation = self._inflation @ self.weights
+        low = np.minimum(self.uncorrected - inflation - reach, self.estimates)
+        if self._is_size:
+            low = np.maximum(low, 0 - self._offset @ self.weights)
+        return low, self.uncorrected + reach
+
+    def p_values(self, worse: Array, better: Array, margin: float = 0) -> Array:
+        """Two-sided, for each pair: that `worse` scores higher by more than `margin`."""
+        found = [np.zeros(0)]
+        for start in range(0, len(worse), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            error, freedom = self._errors(worse[some], better[some])
+            ratio = (self._leads(worse[some], better[some]) - margin) / error
+            found.append(2 * stdtr(freedom, -ratio).max(axis=0))
+        return np.fmin(np.concatenate(found), 1)  # with no interval there is no evidence
+
+    def least_difference(self, worse: Array, better: Array) -> Array:
+        """The low end of the 95% interval of `worse` − `better`."""
+        error, freedom = self._errors(worse, better)
+        reach = stdtrit(freedom, 1 - ALPHA / 2) * error
+        end = (self._leads(worse, better) - reach).min(axis=0)
+        # Sizes cannot differ by more than the gaps do, whatever their signs.
+        end = np.where((self._largest[worse] == self._largest[better]).all(axis=1), -reach[0], end)
+        return np.minimum(end, self.estimates[worse] - self.estimates[better])
+
+    def _leads(self, worse: Array, better: Array) -> Array:
+        least = (self._bounds[0] - self._inflation) @ self.weights
+        return np.asarray(least[worse] - (np.array(self._bounds) @ self.weights)[:, better])
+
+    def _errors(self, a: Array, b: Array | None) -> tuple[Array, Array]:
+        """Standard errors and degrees of freedom of a − b, or of a, by threshold and pair."""
+        shape = 1 if b is None else len(self._bounds), len(a)
+        variance, satterthwaite = np.zeros(shape), np.zeros(shape)
+        for who, cells in self._blocks.items():
+            error, over_freedom = np.zeros(shape), np.zeros(shape)
+            unpaired = np.zeros((len(a), len(self.weights)))
+            unpaired[:, cells] = self.weights[cells]
+            for sums in self._sums[who]:
+                pairs = np.flatnonzero(sums.members[a] & sums.members[a if b is None else b])
+                if not len(pairs):
+                    continue
+                place = np.cumsum(sums.members) - 1
+                numbers = sums.numbers[:1, place[a[pairs]]]
+                if b is not None:
+                    numbers = numbers - sums.numbers[:, place[b[pairs]]]
+                numbers[:, :, 0] = sums.unseen[place[a[pairs]]]
+                part, freedom = combined_errors(sums.like, numbers)
+                error[:, pairs] += part
+                over_freedom[:, pairs] += part / freedom
+                unpaired[pairs[:, None], sums.cells] = 0
+            for entry in (a,) if b is None else (a, b):
+                parts = np.where(unpaired > 0, unpaired * self._error[entry], 0)
+                error += parts.sum(axis=1)
+                over_freedom += (parts / self._freedom[entry]).sum(axis=1)
+            variance += error**2
+            satterthwaite += error**3 * over_freedom
+        error = np.sqrt(variance) + _TINY
+        return error, np.maximum(error**4 / (satterthwaite + _TINY**5), 1)
 
 
-def _unpaired_errors(
-    gaps: Sequence[Sequence[Gap]], reach: Array, a: Array, b: Array
-) -> tuple[Array, Array]:
-    """The largest errors that any correlation could give, from the runs' own intervals."""
-    freedom = np.array([[gap.repeats - 1 for gap in entry] for entry in gaps])
-    error = reach / stdtrit(freedom, 1 - ALPHA / 2) + 1e-12
-    return np.array([error[a] + error[b]] * 2), np.array([freedom[a], freedom[b]])
+def _rows(reading: Reading) -> str | None:
+    own, other = reading.largest.sketch, (reading.runner_up or reading.largest).sketch
+    return own.rows if own and other and own.rows == other.rows else None
 
 
-def _weakest_ratio(margins: Array, errors: Array) -> Array:
-    """The least ratio of summed margins to summed errors, taking either one in each cell."""
-    ratio = np.zeros(margins.shape[1])
-    for _ in range(50):  # Dinkelbach's method, which ends after a few steps
-        slack = margins - ratio[:, None] * errors
-        second = slack[1] < slack[0]
-        margin, error = (np.where(second, x[1], x[0]).sum(axis=1) for x in (margins, errors))
-        ratio, before = margin / error, ratio
-        if np.array_equal(ratio, before):
-            break
-    return np.maximum(ratio, 0)
-
-
-def ranks(beating: Array) -> list[int]:
-    """The unbeaten share rank 1; of the rest, the unbeaten share the next place; and so on."""
-    rank = np.zeros(len(beating), int)
-    while (left := rank == 0).any():
-        rank[left & ~beating[left].any(axis=0)] = 1 + (~left).sum()
-    return list(map(int, rank))
+def _numbers(terms: Sequence[Sequence[Term]]) -> Array:
+    return np.array([[term.sketch.numbers for term in row if term.sketch] for row in terms])

@@ -1,8 +1,8 @@
 """What a leaderboard is asked: which runs, ranked by what."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -14,36 +14,21 @@ from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
 from fairbench.core.specs import read_spec, split, write_spec
 from fairbench.core.wording import short
+from fairbench.leaderboard.measures import (
+    CRITERIA,
+    DIRECTIONS,
+    EQUALIZED_ODDS,
+    GAPS,
+    RANKS,
+    Measure,
+)
+from fairbench.leaderboard.names import Names
 from fairbench.metrics.rates import RATES
 
-RANKS = ("induced", "gap")
+ACCURACY_MARGIN = 0.01
+COLUMNS = ("dataset", "scenario")
 _INTERNAL_STUDIES = ("tuning", "audit", "diagnosis")
-_CRITERIA = {
-    "statistical_parity": "gap/selection_rate",
-    "equal_opportunity": "gap/tpr",
-    "equalized_accuracy": "gap/accuracy",
-}
-
-
-@dataclass(frozen=True)
-class Measure:
-    """The signed number whose size is ranked."""
-
-    kind: str  # one of RANKS
-    rate: str
-    prefix: str = ""  # `clean/` for the answers without the attack
-
-    def of(self, kind: str) -> str:
-        return f"{self.prefix}{kind}/{self.rate}"
-
-    @property
-    def name(self) -> str:
-        return self.of(self.kind)
-
-    @property
-    def accuracy(self) -> str:
-        """The metric that is shown beside it."""
-        return f"{self.prefix}accuracy"
+_ENDINGS = ("_low", "_high", "_p", "_sd")
 
 
 @dataclass(frozen=True)
@@ -51,24 +36,53 @@ class Question:
     """What is left open is chosen for each study or table."""
 
     by: tuple[str, ...] = ()
-    rate: str | None = None
-    kind: str | None = None
-    prefix: str = ""
+    metrics: tuple[str, ...] = ()  # the first is ranked
+    kind: str = ""  # one of RANKS
     older_versions: bool = False
+    against: str | None = None
+    accuracy_margin: float = ACCURACY_MARGIN
+    pooled: bool = False
+    columns: str | None = None
+    names: Names = field(default_factory=Names)
     filters: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    own_metrics: frozenset[str] = frozenset()  # those of users, which only the runs can tell
 
-    def rate_for(self, study: str) -> str:
+    def measures_for(self, study: str) -> list[Measure]:
         known = built_in("study", study)
-        return self.rate or (known.headline[0] if known else "accuracy")
+        first, *others = self.metrics or [known.headline[0] if known else "accuracy"]
+        ranked = self._measure(first, self.kind)
+        if not ranked.kind and not self._has_groups(ranked):
+            raise InputError(f"Say which {first} is best, with rank=highest or rank=lowest.")
+        shown = [self._measure(each, self.kind if self.kind in GAPS else "") for each in others]
+        shown = [m if m.kind or self._has_groups(m) else replace(m, kind="lowest") for m in shown]
+        return list(dict.fromkeys([ranked, *shown]))
+
+    def _has_groups(self, measure: Measure) -> bool:
+        """Whether its name alone stands for its gap."""
+        return measure.rate in RATES or measure.rate in self.own_metrics
+
+    def _measure(self, text: str, kind: str) -> Measure:
+        measure = Measure.named(text)
+        if kind and (not measure.kind or text.strip().casefold() == EQUALIZED_ODDS):
+            return replace(measure, kind=kind)
+        if measure.kind or self._has_groups(measure):
+            return measure
+        return replace(measure, kind=DIRECTIONS.get(measure.rate.rpartition("/")[2], ""))
 
     def options(self) -> dict[str, str]:
         """The options that ask this again."""
+        margin = self.accuracy_margin
         options = {
             **{name: ",".join(map(str, values)) for name, values in self.filters.items()},
             "by": ",".join(self.by),
-            "metric": self.rate and self.prefix + self.rate,
+            "metric": ",".join(self.metrics),
             "rank": self.kind,
             "older_versions": "true" if self.older_versions else None,
+            "against": self.against,
+            "accuracy_margin": str(margin) if margin != ACCURACY_MARGIN else None,
+            "pooled": "true" if self.pooled else None,
+            "columns": self.columns,
+            "names": str(self.names),
         }
         return {name: value for name, value in options.items() if value}
 
@@ -80,43 +94,70 @@ def is_open(value: Any) -> bool:
 
 def ask(
     by: Any = None,
-    metric: str | None = None,
+    metric: Any = None,
     rank: str | None = None,
     older_versions: bool = False,
+    against: Any = None,
+    accuracy_margin: float = ACCURACY_MARGIN,
+    pooled: bool = False,
+    columns: str | None = None,
+    names: Mapping[str, str] | str | None = None,
     **filters: Any,
 ) -> Question:
     """Check the options, before any store is read."""
-    names = () if is_open(by) else tuple(str(name).replace("-", "_") for name in listed(by))
+    axes = () if is_open(by) else tuple(str(name).replace("-", "_") for name in listed(by))
     given = {name: value for name, value in filters.items() if not is_open(value)}
-    for name in (*names, *given):
+    for name in (*axes, *given):
         if name not in KINDS and name not in declarations():
             raise unknown("axis or parameter", name, [*KINDS, *declarations()])
-    if "study" in names:
+    if "study" in axes:
         raise InputError("Studies have different controls, so they cannot be ranked by study.")
-    kind = None if is_open(rank) else str(rank).casefold()
-    if kind not in (None, *RANKS):
-        raise unknown("rank", rank, RANKS)
-    prefix, named, rate = ("", None, None) if is_open(metric) else _metric(str(metric))
-    if kind and named and kind != named:
-        raise InputError(f"The metric {metric} cannot be ranked by {kind}; give {rate} alone.")
-    wanted = {name: _wanted(name, value) for name, value in given.items()}
-    return Question(names, rate, kind or named, prefix, older_versions, wanted)
+    kind = _choice("rank", rank, RANKS) or ""
+    metrics = () if is_open(metric) else tuple(str(each).strip() for each in listed(metric))
+    for text, measure in zip(metrics, map(Measure.named, metrics), strict=True):
+        if text == metrics[0] != EQUALIZED_ODDS and kind and measure.kind not in ("", kind):
+            raise InputError(
+                f"The metric {text} cannot be ranked by {kind}; give {measure.rate} alone."
+            )
+    if not isinstance(accuracy_margin, int | float) or not 0 <= accuracy_margin <= 1:
+        raise InputError(
+            f"accuracy_margin is a fraction from 0 to 1, as 0.01 for one point, not "
+            f"{accuracy_margin!r}."
+        )
+    if not isinstance(names, Mapping | str | None):
+        raise InputError("names takes a dictionary, or text as in mean=Mean imputation.")
+    return Question(
+        axes, metrics, kind, older_versions, None if is_open(against) else str(against).strip(),
+        accuracy_margin, pooled, _choice("columns", columns, COLUMNS),
+        Names(None if is_open(names) else names),
+        {name: _wanted(name, value) for name, value in given.items()},
+    )  # fmt: skip
 
 
-def _metric(text: str) -> tuple[str, str | None, str]:
-    """A name that is none of ours may be that of a user's metric, which only the runs can tell."""
-    typed = text.strip().casefold()
-    name = typed.removeprefix("clean/")
-    kind, _, rate = _CRITERIA.get(name, name).rpartition("/")
-    if kind not in ("", *RANKS):
-        raise _unknown_metric(text)
-    rate = rate if rate in RATES else text.strip().rpartition("/")[2]
-    return typed.removesuffix(name), kind or None, rate
+def _choice(option: str, value: Any, choices: Sequence[str]) -> str | None:
+    if is_open(value):
+        return None
+    if str(value).casefold() not in choices:
+        raise unknown(option, value, choices)
+    return str(value).casefold()
 
 
-def _unknown_metric(text: str, own: Iterable[str] = ()) -> InputError:
-    kinds = (f"{kind}/{rate}" for kind in RANKS for rate in RATES)
-    return unknown("metric", text, [*own, *RATES, *_CRITERIA, *kinds])
+def with_metrics_of(records: Sequence[Record], question: Question) -> Question:
+    """Knowing the users' own metrics, once each metric asked for is found in some run."""
+    unusual = [
+        measure
+        for measure in map(Measure.named, question.metrics)
+        if measure.rate not in RATES or measure.prefix != measure.clean
+    ]
+    if not unusual or not records:
+        return question
+    own = frozenset().union(*map(_own_metrics, records))
+    logged = set().union(*(names for r in records for names in (r.metrics, r.undefined)))
+    for measure in unusual:
+        if measure.name not in logged:
+            usual = (name for name in sorted(logged) if not name.endswith(_ENDINGS))
+            raise unknown("metric", measure.name, [*sorted(own), *RATES, *CRITERIA, *usual])
+    return replace(question, own_metrics=own)
 
 
 def _own_metrics(record: Record) -> set[str]:
@@ -144,7 +185,7 @@ def _text(value: Any) -> str:
     return short(value).casefold()
 
 
-def _is_named(record: Record, name: str, value: Any) -> bool:
+def is_named(record: Record, name: str, value: Any) -> bool:
     """An axis is named as for a run, or as a table prints it."""
     if _text(value) == _text(record.params.get(name)):
         return True
@@ -173,7 +214,7 @@ def matcher(name: str, wanted: Sequence[Any]) -> Callable[[Record], bool]:
     absent = name not in KINDS and not parameter_named(name).optional
     return lambda record: (
         (absent and name not in record.params)
-        or any(_is_named(record, name, value) for value in wanted)
+        or any(is_named(record, name, value) for value in wanted)
     )
 
 
@@ -188,14 +229,14 @@ def select(records: Sequence[Record], question: Question) -> list[Record]:
     ]
     if not chosen:
         raise InputError("There are no results to rank. Run a study first.")
-    if question.rate and question.rate not in RATES:
-        own = sorted(set().union(*map(_own_metrics, chosen)))
-        if question.rate not in own:
-            raise _unknown_metric(question.rate, own)
-        chosen = [record for record in chosen if question.rate in _own_metrics(record)]
+    if (
+        question.metrics
+        and (rate := Measure.named(question.metrics[0]).rate) in question.own_metrics
+    ):
+        chosen = [record for record in chosen if rate in _own_metrics(record)]
     for name, wanted in filters.items():
         for value in wanted:
-            if not any(_is_named(record, name, value) for record in chosen):
+            if not any(is_named(record, name, value) for record in chosen):
                 choices = ", ".join(sorted({str(each.params.get(name)) for each in chosen})[:30])
                 raise InputError(f"No result here has {name}={value}. There is: {choices}.")
         chosen = list(filter(matcher(name, wanted), chosen))

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fairbench.core.parts import qualified
+from fairbench.leaderboard.entries import LESS_ACCURATE, LEVELS_DOWN, Entry, Estimate
 from fairbench.leaderboard.names import METHODS
-from fairbench.leaderboard.tables import Entry, Table
-from fairbench.metrics.rates import RATES
+from fairbench.leaderboard.pooled import Pool
+from fairbench.leaderboard.tables import Table
+from fairbench.metrics.rates import RATES, SIDES
 
 _METRICS = (
     "accuracy",
@@ -29,10 +31,20 @@ _METRICS = (
 
 def rows_of(tables: Sequence[Table]) -> Iterator[dict[str, Any]]:
     """Each table's entries, best first; then, with no rank, all that are listed apart."""
-    for part in ("entries", "apart"):
-        for table in tables:
-            for entry in getattr(table, part):
-                yield _row(table, entry)
+    for table in tables:
+        for at, entry in enumerate(table.entries):
+            others = {
+                name: value
+                for measure, found in table.other_estimates.items()
+                for name, value in _ends(f"size/{measure.name}", found[at]).items()
+            }
+            yield _row(table, entry) | others
+    yield from (_row(table, entry) for table in tables for entry in table.apart)
+
+
+def _ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    names = name, f"{name}_low", f"{name}_high"
+    return dict(zip(names, estimate or [None] * 3, strict=True))
 
 
 def _row(table: Table, entry: Entry) -> dict[str, Any]:
@@ -42,22 +54,33 @@ def _row(table: Table, entry: Entry) -> dict[str, Any]:
             name: attributes.get(f"{name}_version", attributes[name]) for name in table.by
         }
     params = [run.record.params for run in entry.runs]
-    size, reach = entry.size, entry.reach
-    row = {
+    pooled = entry if isinstance(table, Pool) else entry.pooled
+    row: dict[str, Any] = {
         "rank": entry.rank,
         **{name: attributes[name] for name in table.by},
         "name": entry.name,
         "table": table.title,
         "status": entry.status,
         "ranked_by": table.measure.name,
-        "size": size,
-        "size_low": None if size is None or reach is None else max(size - reach, 0.0),
-        "size_high": None if size is None or reach is None else size + reach,
-        "mean_rank": entry.mean_rank,
-        "repeats": entry.repeats,
+        **_ends("size", entry.estimate),
+        "rank_low": entry.rank_low,
+        "rank_high": entry.rank_high,
+        "levels_down": LEVELS_DOWN in entry.barred,
+        "less_accurate": LESS_ACCURATE in entry.barred,
+        "pooled_rank": pooled and pooled.rank,
+        "mean_rank": pooled and pooled.mean_rank,
+        "repeats": min(each["repeats"] for each in params),
     }
-    names = [table.measure.prefix + name for name in _METRICS]
-    names += [table.measure.name + end for end in ("", "_low", "_high")]  # a user's own metric
+    if against := table.ranking.against:
+        found = entry.comparison
+        row |= {"against": against.name, **_ends("difference", found.difference if found else None)}
+        row |= {"p": found and found.p, "verdict": found and found.verdict}
+    if isinstance(table, Pool):
+        row |= {"tables": table.columns, "scenarios": list(table.parts("scenario"))}
+        row["friedman_p"] = table.friedman
+    names = [table.measure.clean + name for name in _METRICS]
+    names += [table.measure.name + end for end in ("", "_low", "_high")]
+    names += [table.measure.of(side) for side in SIDES]
     means = ((name, entry.mean(name)) for name in names)
     row |= {name: value for name, value in means if value is not None}
     others = {
@@ -66,7 +89,7 @@ def _row(table: Table, entry: Entry) -> dict[str, Any]:
     rest = {
         "reason": entry.reason,
         "beaten_by": entry.beaten_by,
-        "paired": table.is_paired,
+        "paired": table.ranking.is_paired,
         "uses_group": entry.uses_group,
         "flags": sorted({flag for run in entry.runs for flag in run.record.flags}),
         "run_ids": [run.record.run_id for run in entry.runs if run.record.run_id],

@@ -24,6 +24,7 @@ class Run:
     cell: Attributes  # what an entry is averaged over: the other of handler and classifier
     setting: Attributes  # all the rest, which must be equal within a table
     older_parts: frozenset[Part]  # those that are not the current version
+    is_baseline: bool = False  # it is the control of the others, as ordinary training is
 
     @property
     def older(self) -> bool:
@@ -58,7 +59,7 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
 
     axes = [matcher(name, wanted) for name, wanted in question.filters.items() if name in KINDS]
     baselines = [
-        replace(placed(control, run.by), setting=run.setting)
+        replace(placed(control, run.by), setting=run.setting, is_baseline=True)
         for run in {(run.record.control_key, run.setting): run for run in runs}.values()
         if (control := run.control)
         and _same_conditions(run.record, control)

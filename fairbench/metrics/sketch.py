@@ -7,7 +7,7 @@ signs, which keeps sums of squares in expectation (a count sketch). The same goe
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -104,29 +104,21 @@ def _blocks(contrast: Contrast) -> Array:
     return np.bincount(block, values - values.mean()) / len(values) / np.sqrt(1 - lost_by_centering)
 
 
-def paired_errors(grid: Sequence[Sequence[Sketch]], a: Array, b: Array) -> tuple[Array, Array]:
-    """What `Contrast.estimate` gives for `grid[a] − grid[b]` and for `grid[a] + grid[b]`.
+def combined_errors(like: Sketch, numbers: Array) -> tuple[Array, Array]:
+    """What `Contrast.estimate` gives for sums and differences of sketches that pair with `like`.
 
-    Standard errors and degrees of freedom, each by operation, pair and column of the grid. The bond
-    between training and test rows is left out, which errs on the wide side for fair classifiers.
+    A standard error and its degrees of freedom for each row of `numbers`. The bond between
+    training and test rows is left out, which errs on the wide side for fair classifiers.
     """
-    blocks, overlapping, pairs = grid[0][0].blocks, grid[0][0].overlapping, grid[0][0].pairs
-    numbers = np.array([[each.numbers for each in row] for row in grid]).swapaxes(0, 1)
-    buckets = (numbers.shape[2] - 1 - blocks - (2 * pairs + _NOISE_BUCKETS if pairs else 0)) // 2
+    blocks, overlapping, pairs = like.blocks, like.overlapping, like.pairs
+    buckets = (len(like.numbers) - 1 - blocks - (2 * pairs + _NOISE_BUCKETS if pairs else 0)) // 2
     sizes = [1, blocks, buckets, buckets, pairs, pairs]
-    unseen, *parts = np.split(numbers, np.cumsum(sizes), axis=2)
-
-    def squares(part: Array) -> Array:
-        products = (part @ part.swapaxes(1, 2)).transpose(1, 2, 0)
-        own, shared = products[a, a] + products[b, b], 2 * products[a, b]
-        return np.maximum([own - shared, own + shared], 0)
-
-    between, by_person, by_answer, *halves = map(squares, parts)
-    floor = unseen[:, 0, 0] ** 2
+    parts = np.split(numbers**2, np.cumsum(sizes), axis=-1)
+    unseen, between, by_person, by_answer, *halves = (part.sum(axis=-1) for part in parts)
     # Buckets only estimate the sums of squares, which costs degrees of freedom too.
     satterthwaite_term = np.maximum(by_person, by_answer) ** 2 / buckets
     return error_and_freedom(
         between, by_person - by_answer if overlapping > 1 else 0, by_answer,
-        pairs=pairs, training=training_variance(*halves),
-        parts=blocks, overlapping=overlapping, unseen=floor, satterthwaite_term=satterthwaite_term,
+        pairs=pairs, training=training_variance(*halves), parts=blocks,
+        overlapping=overlapping, unseen=unseen, satterthwaite_term=satterthwaite_term,
     )  # fmt: skip

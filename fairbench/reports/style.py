@@ -1,7 +1,8 @@
 """One look for all figures, readable in grey and by colour-blind readers."""
 
 import io
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib
@@ -11,9 +12,14 @@ from matplotlib.figure import Figure
 from fairbench.core.data import Array
 from fairbench.core.results import Record
 from fairbench.core.wording import printable
+from fairbench.handlers import HANDLERS
 
 # Okabe and Ito's colours. A marker and a dash repeat what each colour says.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777")
+_MORE_COLORS = (
+    "#332288", "#999933", "#882255", "#44AA99", "#AA4499",
+    "#117733", "#CC6677", "#8C510A", "#6699CC",
+)  # fmt: skip
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 SIDES = ("privileged", "unprivileged")  # so that each has the same look in every figure
@@ -28,6 +34,23 @@ def look(series: int) -> dict[str, Any]:
         "markersize": 4.5,
         "linewidth": 1.3,
     }
+
+
+def method_looks(components: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """For methods by name, each with its component. A built-in handler always looks the same."""
+    built_in = list(HANDLERS)
+    numbers: dict[str, int] = {}
+    for name in sorted(components):
+        if (
+            components[name] in built_in
+            and built_in.index(components[name]) not in numbers.values()
+        ):
+            numbers[name] = built_in.index(components[name])
+    others = sorted(components.keys() - numbers.keys())
+    first = len(built_in) if numbers else 0
+    numbers |= {name: number for number, name in enumerate(others, first)}
+    colors = (*COLORS, *_MORE_COLORS)
+    return {n: look(numbers[n]) | {"color": colors[numbers[n] % len(colors)]} for n in components}
 
 
 def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> tuple[Figure, Any]:
@@ -68,6 +91,9 @@ def literal(text: str) -> str:
 
 def render(figure: Figure, format: str = "png") -> bytes:
     out = io.BytesIO()
-    with matplotlib.rc_context({"pdf.fonttype": 42}):
+    settings = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "fairbench"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        if format == "svg":  # its text is drawn by the viewer, which has other fonts
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure.savefig(out, format=format, dpi=130)
     return out.getvalue()

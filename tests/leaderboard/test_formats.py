@@ -43,9 +43,9 @@ def test_markdown_keeps_its_columns_and_marks_the_best(odd_case):
     board = leaderboard(odd_case, dataset="synthetic_correlated")
     lines = [line for line in repr(board).splitlines() if line.startswith("|")]
     cells = [[cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
-    assert [row[0] for row in cells[2:]] == ["**1**", "**1**", "3"]
+    assert [row[0] for row in cells[2:]] == ["**1**", "2", "3"]
     worst, row = dict(zip(cells[0], cells[-1], strict=True)), board.rows[-1]
-    assert re.sub(r"\\(.)", r"\1", worst["Handler"]) == ODD_NAME
+    assert re.sub(r"\\(.)", r"\1", worst["Handler"]) == ODD_NAME + "§"
     for heading, name in {"Induced": "induced/accuracy", "Accuracy": "accuracy"}.items():
         assert float(worst[heading]) == pytest.approx(100 * row[name], abs=0.005)
 
@@ -82,7 +82,7 @@ def test_latex_compiles_with_booktabs_alone_and_fits_the_page(odd_case, program,
         for line in board.render("latex").splitlines()
         if line.startswith(r"{\fontseries{b}\selectfont 1}")
     ]
-    assert len(bold) == sum(row["rank"] == 1 for row in board.rows)
+    assert len(bold) == len(board.tables) + len(board.summaries)
 
 
 def test_the_page_sorts_and_filters_offline(odd_case, program, tmp_path):
@@ -98,19 +98,22 @@ def test_the_page_sorts_and_filters_offline(odd_case, program, tmp_path):
         for name in ("dialog", "pageerror"):
             page.on(name, lambda event: events.append(event))
         page.goto(path.as_uri())
-        table = page.locator("#table-2")
+        table = page.locator("#table-3")
 
         def names(within=table):
             return within.locator("td.name:visible").all_inner_texts()
 
         entries = board.tables[0].entries
-        assert names() == [entry.name for entry in entries]
-        rising = [entry.name for entry in sorted(entries, key=lambda entry: entry.size)]
+        assert names() == [entry.marked_name for entry in entries]
+        rising = [entry.marked_name for entry in sorted(entries, key=lambda entry: entry.size)]
         table.get_by_role("button", name="Size").click()
         assert names() == rising
         table.get_by_role("button", name="Size").click()
         assert names() == rising[::-1]
-        assert page.locator("img").evaluate_all("all => all.map(x => x.naturalWidth > 0)") == [True]
+        assert (
+            page.locator("img").evaluate_all("all => all.map(x => x.naturalWidth > 0)")
+            == [True] * 3
+        )
 
         page.fill("#filter", "MEDIAN independent")
         assert names(page) == ["median"]
@@ -123,6 +126,7 @@ def test_the_page_sorts_and_filters_offline(odd_case, program, tmp_path):
     assert events == [path.as_uri()]
 
 
+@pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
 def test_the_figure_shows_each_method_with_a_marker_of_its_own(odd_case, tmp_path):
     board = leaderboard(odd_case, dataset="synthetic_correlated", figure=tmp_path / "plot.pdf")
     assert (tmp_path / "plot.pdf").read_bytes().startswith(b"%PDF")

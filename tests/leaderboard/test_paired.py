@@ -12,9 +12,11 @@ from fairbench.core.data import Schema
 from fairbench.core.results import Predictions
 from fairbench.core.wording import with_interval
 from fairbench.leaderboard import leaderboard
-from fairbench.leaderboard.paired import Gap, beats, ranks
+from fairbench.leaderboard.measures import Reading, Term
+from fairbench.leaderboard.paired import Scores
+from fairbench.metrics.multiplicity import holm
 from fairbench.metrics.rates import Tally
-from fairbench.metrics.sketch import Sketch, paired_errors, sketches
+from fairbench.metrics.sketch import Sketch, combined_errors, sketches
 
 SCHEMA = Schema((), ("no", "yes"), (1,), ("a", "b"), (1,))
 
@@ -42,18 +44,37 @@ def tallies(rng, gaps, *, people=600, repeats=10, own=0.3):
 def gap_of(tally):
     estimate = tally.contrast("selection_rate").estimate()
     sketch = Sketch.read(sketches(tally, {"gap": tally.contrast("selection_rate")})["gap"])
-    return Gap(estimate.value, estimate.interval()[1] - estimate.value, tally.repeats, sketch)
+    return Term(estimate.value, estimate.interval()[1] - estimate.value, sketch)
 
 
-@pytest.mark.parametrize("repeats", [1, 10, 50])
-def test_sketches_give_the_error_that_the_rows_give(repeats):
+def sizes(gaps, people=None, repeats=10):
+    """From gaps by method and cell."""
+    grid = [
+        [Reading(*sorted([g, -g], key=lambda t: -t.value), repeats) for g in row] for row in gaps
+    ]
+    cells = len(grid[0])
+    return Scores(grid, np.full(cells, 1 / cells), people or [0] * cells)
+
+
+def beats(gaps, people=None):
+    """The pairs in which the first is smaller beyond noise."""
+    found = sizes(gaps, people)
+    order = np.argsort(found.estimates)
+    better, worse = (order[each] for each in np.triu_indices(len(gaps), 1))
+    clear = holm(found.p_values(worse, better)) < 0.05
+    return set(zip(better[clear], worse[clear], strict=True))
+
+
+@pytest.mark.parametrize(("repeats", "widest"), [(1, 1.1), (10, 1.1), (50, 1.5)])
+def test_sketches_give_the_error_that_the_rows_give(repeats, widest):
+    """With no fits on halves, the buckets' noise counts once for each repeat, on the wide side."""
     rng, ratios = np.random.default_rng(repeats), []
     for _ in range(15):
         a, b = tallies(rng, [0.2, 0.1], repeats=repeats)
         exact = (a.contrast("selection_rate") - b.contrast("selection_rate")).estimate().error
-        errors, _ = paired_errors([[gap_of(a).sketch], [gap_of(b).sketch]], [0], [1])
-        ratios.append(errors[0].item() / exact)
-    assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+        difference = gap_of(a).sketch - gap_of(b).sketch
+        ratios.append(combined_errors(difference, difference.numbers)[0] / exact)
+    assert 0.9 < np.mean(ratios) < widest
 
 
 @pytest.mark.parametrize(
@@ -65,7 +86,7 @@ def test_equal_sizes_are_rarely_split(truth):
     rng, split = np.random.default_rng(0), 0
     for _ in range(60):
         gaps = [gap_of(each) for each in tallies(rng, np.ravel(truth, "F"), own=0.05, repeats=6)]
-        split += beats(np.reshape(gaps, (-1, len(truth))).tolist()).any()
+        split += bool(beats(np.reshape(gaps, (-1, len(truth))).tolist()))
     assert split <= 5
 
 
@@ -73,17 +94,17 @@ def test_pairing_finds_a_difference_that_overlapping_intervals_hide():
     rng, paired, unpaired = np.random.default_rng(1), 0, 0
     for _ in range(20):
         gaps = [gap_of(each) for each in tallies(rng, [0.3, 0.39], people=1500, own=0)]
-        paired += beats([[gap] for gap in gaps])[0, 1]
-        unpaired += beats([[replace(gap, sketch=None)] for gap in gaps])[0, 1]
+        paired += (0, 1) in beats([[gap] for gap in gaps])
+        unpaired += (0, 1) in beats([[replace(gap, sketch=None)] for gap in gaps])
     assert paired >= 18
     assert unpaired <= 4
 
 
 def test_many_comparisons_need_stronger_evidence():
     # Intervals that just fail to touch: enough for one comparison, and not for fifteen.
-    best, worst, vague = Gap(0.1, 0.02, 10, None), Gap(0.145, 0.02, 10, None), Gap(0.1, 1, 10, None)
-    assert beats([[best], [worst]])[0, 1]
-    assert not beats([[best], [worst], *[[vague]] * 4]).any()
+    best, worst, vague = Term(0.1, 0.02, None), Term(0.145, 0.02, None), Term(0.1, 1, None)
+    assert beats([[best], [worst]]) == {(0, 1)}
+    assert not beats([[best], [worst], *[[vague]] * 4])
 
 
 def test_sketches_carry_the_luck_of_the_training_rows():
@@ -92,8 +113,8 @@ def test_sketches_carry_the_luck_of_the_training_rows():
     for number in range(4):
         sample = Sample(simulated_proxy, 1500, number)
         records = untracked("custom", dataset=sample, handler="reweighing", repeats=7).records
-        control, task = ([Sketch.read(each.sketches["gap/selection_rate"])] for each in records)
-        errors, freedom = (each[0].item() for each in paired_errors([task, control], [0], [1]))
+        control, task = (Sketch.read(each.sketches["gap/selection_rate"]) for each in records)
+        errors, freedom = combined_errors(task, (task - control).numbers)
         _, low, high = with_interval(records[1].metrics, "induced/selection_rate")
         ratios.append(2 * stats.t.ppf(0.975, freedom) * errors / (high - low))
     assert np.median(ratios) == pytest.approx(1, abs=0.15)
@@ -104,10 +125,33 @@ def test_one_repeat_gives_no_rank(run):
     assert [(row["rank"], row["status"]) for row in rows] == [(None, "unranked")] * 2
 
 
-def test_ranks_are_layers_of_the_unbeaten():
-    beating = np.zeros((5, 5), bool)
-    beating[0, 2] = beating[0, 3] = beating[1, 3] = beating[2, 4] = True
-    assert ranks(beating) == [1, 1, 3, 3, 5]
+def test_a_size_is_corrected_for_its_noise():
+    error = 0.03
+    reach = stats.t.ppf(0.975, 9) * error
+    found = sizes([[Term(value, reach, None)] for value in (-0.05, 0.02)])
+    assert found.estimates == pytest.approx([0.04, 0])
+
+
+def test_noise_alone_does_not_make_a_method_worse_on_many_tables():
+    """The mean of 40 sizes of pure noise is eight of its standard errors above zero."""
+    rng = np.random.default_rng(0)
+
+    def noise(error):
+        return [Term(value, 2.26 * error, None) for value in rng.normal(0, error, 40)]
+
+    assert sum(bool(beats([noise(0.001), noise(0.05)], range(40))) for _ in range(200)) <= 10
+
+
+def test_the_same_people_count_once_and_other_people_again():
+    rng = np.random.default_rng(2)
+    a, b = (gap_of(each) for each in tallies(rng, [0.3, 0.2], people=2000))
+
+    def reach(times, people):
+        low, high = sizes([[a] * times, [b] * times], people).intervals()
+        return high[0] - low[0]
+
+    assert reach(4, [0] * 4) == pytest.approx(reach(1, [0]), rel=0.25)
+    assert reach(4, range(4)) == pytest.approx(reach(4, [0] * 4) / 2, rel=0.1)
 
 
 def test_a_private_sketch_never_sums_fewer_than_fifty_people():

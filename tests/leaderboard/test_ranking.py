@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
 from fairbench import InputError
+from fairbench.core.wording import with_interval
 from fairbench.handlers.simple import Mean
 from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.figure import Point, undominated
@@ -43,31 +45,24 @@ def with_part(record, kind, **fields):
     return replace(record, parts=tuple(parts))
 
 
-def test_a_worse_repair_ranks_lower_and_like_ones_share_a_rank(clear_case):
-    board = leaderboard(clear_case)
+def test_a_worse_repair_ranks_lower_and_like_ones_share_a_range(clear_case):
+    board = leaderboard(clear_case, accuracy_margin=1)
     for dataset in ("synthetic_correlated", "synthetic_independent"):
         rows = {row["handler"]: row for row in board.rows if row["dataset"] == dataset}
-        assert {name: row["rank"] for name, row in rows.items()} == {
-            "mean": 1, "median": 1, "hot_deck": 3,
+        assert {name: (row["rank_low"], row["rank_high"]) for name, row in rows.items()} == {
+            "mean": (1, 2), "median": (1, 2), "hot_deck": (3, 3),
         }  # fmt: skip
-        assert sorted(rows["hot_deck"]["beaten_by"]) == ["mean", "median"]
+        assert [row["rank"] for row in rows.values()] == [1, 2, 3]
+        worst = rows["hot_deck"]
+        assert sorted(worst["beaten_by"]) == ["mean", "median"]
+        assert (worst["pooled_rank"], worst["mean_rank"]) == (3, 3)
         metrics = find(clear_case, dataset=dataset, handler="hot_deck").metrics
-        assert rows["hot_deck"]["size"] == abs(metrics["induced/accuracy"])
+        value, low, high = with_interval(metrics, "induced/accuracy")
+        assert worst["size"] == pytest.approx(np.sqrt(value**2 - ((high - low) / 4) ** 2), abs=1e-4)
+        assert (worst["size_low"], worst["size_high"]) == pytest.approx((low, high))
         for name in ("accuracy", "amplification/accuracy", "induced/accuracy_low", "gap/fpr"):
-            assert rows["hot_deck"][name] == metrics[name]
+            assert worst[name] == metrics[name]
     assert all(row["paired"] for row in board.rows)
-    assert {row["handler"]: row["mean_rank"] for row in board.rows} == {
-        "mean": 1, "median": 1, "hot_deck": 3,
-    }  # fmt: skip
-
-
-def test_mean_ranks_are_among_the_methods_that_ran_everywhere(clear_case):
-    gone = find(clear_case, dataset="synthetic_independent", handler="median")
-    board = leaderboard([each for each in clear_case if each is not gone])
-    assert {row["handler"]: row["mean_rank"] for row in board.rows} == {
-        "mean": 1, "median": None, "hot_deck": 2,
-    }  # fmt: skip
-    assert "Not ranked on every data set: median." in repr(board)
 
 
 def test_closing_a_gap_is_not_punished(run):
@@ -86,8 +81,14 @@ def test_closing_a_gap_is_not_punished(run):
     ]  # fmt: skip
 
 
-def test_an_intervention_in_a_chain_ranks_the_table_by_gap(run):
-    assert leaderboard(run(handler=HANDLERS)).rows[0]["ranked_by"] == "induced/accuracy"
+def test_an_intervention_is_ranked_by_gap_and_leaves_the_repairs_table_alone(run):
+    before = leaderboard(run(handler=HANDLERS)).rows
+    assert before[0]["ranked_by"] == "induced/accuracy"
+    after = leaderboard(run(handler=HANDLERS) + run(handler="mean+reweighing")).rows
+    assert after[:2] == before
+    assert [(row["table"], row["ranked_by"]) for row in after[2:]] == [
+        ("pima, with interventions", "gap/accuracy")
+    ] * 3
     chained = leaderboard(run(handler=["mean", "mean+reweighing"]))
     assert {row["ranked_by"] for row in chained.rows} == {"gap/accuracy"}
 
@@ -106,7 +107,7 @@ def test_an_intervention_in_a_chain_ranks_the_table_by_gap(run):
     ],
     ids=lambda other: next(iter(other)),
 )
-def test_other_settings_are_never_pooled(run, other):
+def test_other_settings_never_share_a_table(run, other):
     parts = run(handler=HANDLERS), run(handler=HANDLERS, **other)
     board = leaderboard([*parts[0], *parts[1]])
     assert len({table.title for table in board.tables}) == 2
@@ -122,19 +123,22 @@ def test_other_data_under_the_same_name_is_not_pooled(run):
     assert not board.summaries
 
 
-def test_handlers_are_averaged_over_shared_classifiers_only(run):
+def test_a_method_with_fewer_classifiers_changes_nothing_for_the_others(run):
     records = run(handler=HANDLERS, classifier=["nb", "logistic"])
-    both = {row["handler"]: row for row in leaderboard(records).rows}
+    before = leaderboard(records).rows
     gaps = [
         find(records, handler="drop", classifier=c).metrics["induced/accuracy"]
         for c in ("nb", "logistic")
     ]
-    assert both["drop"]["size"] == pytest.approx((abs(gaps[0]) + abs(gaps[1])) / 2)
+    (drop,) = (row for row in before if row["handler"] == "drop")
+    assert drop["induced/accuracy"] == pytest.approx(np.mean(gaps))
 
     board = leaderboard(records + run(handler="median"))
-    assert {row["classifier"] for row in board.rows} == {"nb"}
-    assert {row["handler"]: row["size"] for row in board.rows}["drop"] == abs(gaps[0])
-    assert "not every method has a usable run: logistic" in repr(board)
+    assert board.rows[:2] == before
+    assert [(row["table"], row["classifier"]) for row in board.rows[2:]] == [
+        ("pima, with nb", "nb")
+    ] * 3
+    assert "lack a usable run that the others have: median" in repr(board)
 
 
 def test_methods_with_no_classifier_in_common_do_not_compete(run):
@@ -151,12 +155,8 @@ def test_opposite_gaps_do_not_cancel(run):
         metrics = {f"induced/accuracy{end}": value for end, value in ends.items()}
         records = changed(records, {"handler": "drop", "classifier": classifier}, metrics=metrics)
     last = leaderboard(records).rows[-1]
-    assert (last["handler"], last["rank"], last["size"], last["induced/accuracy"]) == (
-        "drop",
-        2,
-        0.4,
-        0,
-    )
+    assert (last["handler"], last["rank"], last["induced/accuracy"]) == ("drop", 2, 0)
+    assert last["size"] == pytest.approx(0.4, abs=0.001)
 
 
 def test_collapsed_failed_and_undefined_entries_are_listed_apart(run):
@@ -260,7 +260,7 @@ def test_each_attack_has_a_table_with_the_undefended_model(run):
     ]  # fmt: skip
     assert {row["ranked_by"] for row in board.rows} == {"gap/accuracy"}
     (clean,) = leaderboard(records, metric="clean/fpr", attack="pgd", handler="madry").rows
-    assert clean["size"] == abs(
+    assert abs(clean[clean["ranked_by"]]) == abs(
         find(records, attack="pgd", handler="madry").metrics["clean/gap/fpr"]
     )
 

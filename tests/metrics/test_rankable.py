@@ -13,7 +13,7 @@ import fairbench
 from fairbench.core.data import Schema
 from fairbench.core.results import Predictions
 from fairbench.metrics.measure import measure
-from fairbench.metrics.sketch import Sketch, paired_errors
+from fairbench.metrics.sketch import Sketch, combined_errors
 
 SCHEMA = Schema((), ("no", "yes"), (1,), ("a", "b"), (1,))
 REFERENCES = {
@@ -126,9 +126,9 @@ def test_stored_runs_can_be_paired_on_every_metric(store):
         "unprivileged/accuracy", "imputation/rmse", "imputation/test/gap/wrong_category",
     ]  # fmt: skip
     for name in names:
-        grid = [[Sketch.read(each.sketches[name])] for each in (mean, median)]
-        errors, _ = paired_errors(grid, np.array([0]), np.array([1]))
-        difference, total = errors.ravel()
+        a, b = (Sketch.read(each.sketches[name]) for each in (mean, median))
+        both = np.array([a.numbers - b.numbers, a.numbers + b.numbers])
+        (difference, total), _ = combined_errors(a, both)
         # Two like methods err alike, so their sum has about twice the error of each.
         assert difference < total / 2, name
         assert 0.4 < total / reach(mean.metrics, name) < 1.6, name

@@ -93,7 +93,7 @@ def test_a_store_keeps_it_ranks_by_it_and_notices_other_code(store):
     assert [statuses(spec) for spec in specs] == [{"finished"}, {"cached"}, *[{"finished"}] * 3]
     board = fairbench.leaderboard.leaderboard(metric="induced/fbeta_score_beta_2")
     assert {row["handler"] for row in board.rows if row["rank"]} == {"mean", "drop"}
-    assert all(row["size"] == abs(row["induced/fbeta_score_beta_2"]) for row in board.rows)
+    assert all(0 <= row["size"] <= abs(row["induced/fbeta_score_beta_2"]) for row in board.rows)
     assert len(fairbench.leaderboard.leaderboard().rows) == 2
 
 
