@@ -22,4 +22,6 @@ def grid_files(
         figures = {"induced_gaps": overview(measured, study.headline)}
         figures |= study.figures(measured, conclusion)
         files |= {f"figures/{name}.png": render(figure) for name, figure in figures.items()}
+        if "rate_sweep" in figures:  # the one that goes into papers
+            files["figures/rate_sweep.pdf"] = render(figures["rate_sweep"], "pdf")
     return files

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import matplotlib
@@ -20,6 +21,7 @@ _MORE_COLORS = (
     "#332288", "#999933", "#882255", "#44AA99", "#AA4499",
     "#117733", "#CC6677", "#8C510A", "#6699CC",
 )  # fmt: skip
+_BLACK = "#000000"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 SIDES = ("privileged", "unprivileged")  # so that each has the same look in every figure
@@ -37,20 +39,20 @@ def look(series: int) -> dict[str, Any]:
 
 
 def method_looks(components: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-    """For methods by name, each with its component. A built-in handler always looks the same."""
-    built_in = list(HANDLERS)
-    numbers: dict[str, int] = {}
-    for name in sorted(components):
-        if (
-            components[name] in built_in
-            and built_in.index(components[name]) not in numbers.values()
-        ):
-            numbers[name] = built_in.index(components[name])
-    others = sorted(components.keys() - numbers.keys())
-    first = len(built_in) if numbers else 0
-    numbers |= {name: number for number, name in enumerate(others, first)}
-    colors = (*COLORS, *_MORE_COLORS)
-    return {n: look(numbers[n]) | {"color": colors[numbers[n] % len(colors)]} for n in components}
+    """For methods by name, each with its component.
+
+    A built-in handler has the same colour in every figure, and the first other method is black.
+    Markers are filled and then hollow, so that no two look alike in grey.
+    """
+    colors = [color for color in (*COLORS, *_MORE_COLORS) if color != _BLACK]
+    fixed = dict(zip(HANDLERS, cycle(colors)))
+    others = cycle([_BLACK, *reversed(colors)])
+    looks = {}
+    for number, name in enumerate(sorted(components)):
+        looks[name] = look(number) | {"color": fixed.pop(components[name], None) or next(others)}
+        if number // len(MARKERS) % 2:
+            looks[name]["markerfacecolor"] = "white"
+    return looks
 
 
 def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> tuple[Figure, Any]:

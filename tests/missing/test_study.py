@@ -158,7 +158,7 @@ def test_figures_show_the_measured_values():
         "boundaries", "rate_sweep", "by_handler", "score_shifts", "top_share", "imputation_error",
     ]  # fmt: skip
     drop = results.frame.query("handler == 'drop'").sort_values("rate_unprivileged")
-    x, y = figures["rate_sweep"].axes[2].containers[0].lines[0].get_data()
+    x, y = figures["rate_sweep"].axes[2].lines[1].get_data()
     assert list(x) == [0.2, 0.6]
     assert list(y) == pytest.approx(list(100 * drop["induced/fpr"]))
     assert all(imread(io.BytesIO(render(each))).std() > 0 for each in figures.values())

@@ -1,22 +1,26 @@
 """Figures of the missing-values study, after those of chapter 4."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from fairbench.core.keys import stage_keys
-from fairbench.core.naming import RATE_NAMES, task_names, varying
+from fairbench.core.naming import RATE_NAMES, axis_spec, task_names, varying
 from fairbench.core.results import Record
 from fairbench.core.study import Conclusion
-from fairbench.core.wording import short
+from fairbench.core.wording import short, with_interval
+from fairbench.reports.rate_figure import RATE, RATE_LABEL, draw_curves
 from fairbench.reports.style import (
     SIDES,
     dodge,
     legend_below,
     literal,
     look,
+    method_looks,
     panels,
     percent,
     percent_with_interval,
@@ -24,8 +28,10 @@ from fairbench.reports.style import (
 from fairbench.studies.missing_values.boundaries import boundaries
 
 _RATES = ("accuracy", "selection_rate", "fpr")
+_INDUCED = "Induced gaps, privileged minus unprivileged, with 95% intervals"
 _MOST_SERIES = 12
 _MOST_ROWS = 40
+_MOST_SWEEPS = 20
 
 
 def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]:
@@ -36,8 +42,8 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     ]
     figures = {
         "boundaries": boundaries(records),
-        "rate_sweep": _induced_along(tasks, "rate_unprivileged"),
-        "by_handler": _induced_along(tasks, "handler"),
+        "rate_sweep": _by_rate(tasks),
+        "by_handler": _by_handler(tasks),
         "score_shifts": _score_shifts(tasks),
         "top_share": _top_share(tasks),
         "imputation_error": _imputation_error(tasks),
@@ -45,51 +51,70 @@ def draw(records: Sequence[Record], conclusion: Conclusion) -> dict[str, Figure]
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
-def _induced_along(tasks: Sequence[Record], axis: str) -> Figure | None:
-    """Figures 4.4 to 4.7: induced gaps along one parameter, with a series for all the others."""
-    tasks = [record for record in tasks if axis in record.params]
-    others = [name for name in varying(tasks) if name != axis]
-    places = list(dict.fromkeys(record.params[axis] for record in tasks))
+def _by_rate(tasks: Sequence[Record]) -> Figure | None:
+    """Figure 4.4: every handler's induced gaps by rate, a row for each table and classifier."""
+    tasks = [record for record in tasks if RATE in record.params]
+    if len({record.params[RATE] for record in tasks}) < 2:
+        return None
+    of_handlers = {name for r in tasks for part in r.parts_of("handler") for name in part.params}
+    others = [name for name in varying(tasks) if name not in (RATE, "handler", *of_handlers)]
+    sweeps: dict[str, dict[str, list[Record]]] = {}
+    handlers = {}
+    for record in tasks:
+        name = axis_spec(record, "handler", lambda part, setting: setting in part.changed)
+        handlers[name] = record.params["handler"]
+        sweeps.setdefault(_described(record, others), {}).setdefault(name, []).append(record)
+    looks, rows = method_looks(handlers), min(len(sweeps), _MOST_SWEEPS)
+    height = 2.6 + (0.6 + 0.04 * len(looks)) / rows
+    figure, grid = panels(rows, len(_RATES), (3.7, height))
+    for row, (title, series) in zip(grid, sweeps.items(), strict=False):
+        for axes, rate in zip(row, _RATES, strict=True):
+            metric = f"induced/{rate}"
+            curves = {
+                name: [(r.params[RATE], *with_interval(r.metrics, metric)) for r in defined]
+                for name, records in series.items()
+                if (defined := [r for r in records if metric in r.metrics])
+            }
+            draw_curves(axes, curves, looks)
+            axes.set_ylabel(f"{RATE_NAMES[rate]} (points)")
+            axes.set_title(literal(textwrap.fill(title, 45)), fontsize=9)
+    for axes in grid[-1]:
+        axes.set_xlabel(RATE_LABEL)
+    keys = [Line2D([], [], **each) for each in looks.values()]
+    columns = 6 if max(map(len, looks)) < 20 else 3
+    legend_below(figure, keys, list(map(literal, looks)), columns=columns, fontsize=9)
+    part = f": the first {rows} of {len(sweeps)} settings" if rows < len(sweeps) else ""
+    figure.suptitle(_INDUCED + part)
+    return figure
+
+
+def _by_handler(tasks: Sequence[Record]) -> Figure | None:
+    """Figures 4.5 to 4.7: induced gaps by handler, with a series for all else that varies."""
+    others = [name for name in varying(tasks) if name != "handler"]
+    places = list(dict.fromkeys(record.params["handler"] for record in tasks))
     series: dict[str, list[Record]] = {}
     for record in tasks:
-        parts = [f"{name}={short(record.params[name])}" for name in others if name in record.params]
-        series.setdefault(", ".join(parts), []).append(record)
-    sweep = axis != "handler"
-    if len(places) < 2 or (len(series) > _MOST_SERIES and not sweep):
+        series.setdefault(_described(record, others), []).append(record)
+    if len(places) < 2 or len(series) > _MOST_SERIES:
         return None
-
-    def size(name: str) -> float:
-        return max(
-            abs(each.metrics.get(f"induced/{r}", 0)) for each in series[name] for r in _RATES
-        )
-
-    largest = sorted(series, key=size)[-_MOST_SERIES:]
-    figure, grid = panels(1, len(_RATES), (3.7, 3.2 + 0.1 * len(largest)))
+    figure, grid = panels(1, len(_RATES), (3.7, 3.2 + 0.1 * len(series)))
     for axes, rate in zip(grid[0], _RATES, strict=True):
         axes.axhline(0, color="black", linewidth=0.8)
-        for number, name in enumerate(name for name in series if name in largest):
-            points = sorted(series[name], key=lambda record: record.params[axis])
-            x = [record.params[axis] for record in points]
-            style = look(number)
-            if not sweep:
-                offset = dodge(number, len(series))
-                x, style["linestyle"] = [places.index(each) + offset for each in x], "none"
+        for number, (name, points) in enumerate(series.items()):
+            x = [places.index(r.params["handler"]) + dodge(number, len(series)) for r in points]
             value, low, high = percent_with_interval(points, f"induced/{rate}")
+            style = look(number) | {"linestyle": "none"}
             axes.errorbar(x, value, [value - low, high - value], label=literal(name), **style)
-        if sweep:
-            axes.set_xlabel("share of unprivileged rows hit")
-        else:
-            axes.set_xticks(range(len(places)), map(literal, places), rotation=30, ha="right")
+        axes.set_xticks(range(len(places)), map(literal, places), rotation=30, ha="right")
         axes.set_ylabel(f"{RATE_NAMES[rate]} (points)")
     if others:
         _legend(figure, grid[0, 0], columns=3 if len(others) < 2 else 2)
-    part = (
-        f": the {len(largest)} largest of {len(series)} series"
-        if len(largest) < len(series)
-        else ""
-    )
-    figure.suptitle(f"Induced gaps, privileged minus unprivileged, with 95% intervals{part}")
+    figure.suptitle(_INDUCED)
     return figure
+
+
+def _described(record: Record, names: Sequence[str]) -> str:
+    return ", ".join(f"{n}={short(record.params[n])}" for n in names if n in record.params)
 
 
 def _score_shifts(tasks: Sequence[Record]) -> Figure | None:
