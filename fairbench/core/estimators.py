@@ -87,6 +87,12 @@ def convergence_notes(label: str) -> Iterator[list[str]]:
             )
 
 
+def draw_category(chances: Array, luck: Array) -> Array:
+    """For each row, the position that its `luck`, in [0, 1), picks among weights of any sum."""
+    ends = chances.cumsum(axis=1)
+    return (ends[:, :-1] <= luck[:, None] * ends[:, -1:]).sum(axis=1)
+
+
 def frequent_levels(codes: Array, most: int) -> Array:
     """The `most` frequent of the categories in `codes`, the most frequent first."""
     levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)

@@ -116,8 +116,8 @@ def repaired(train: Rows, learn: Callable[[Features], Filler], uses_group: bool)
     return replace(first, others=tuple(others))
 
 
-def imputations_param() -> Any:
-    return param(1, "Tables to impute, each with its own seed and model.", low=1, high=100)
+def imputations_param(default: int = 1) -> Any:
+    return param(default, "Tables to impute, each with its own seed and model.", low=1, high=100)
 
 
 def imputed_several_times(fit: Callable[[Draw], Handled], draw: Draw, times: int) -> Handled:

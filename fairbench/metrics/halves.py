@@ -34,7 +34,8 @@ class Halves:
     def without_luck(cls) -> "Halves":
         """For a measure that the training rows move only by being the rows that it is taken on."""
         pairs, people = 2, 1
-        return cls(*np.zeros((2, pairs)), *np.zeros((2, pairs, people)), np.zeros(people))
+        by_pair, by_person = np.zeros(pairs), np.zeros((pairs, people))
+        return cls(by_pair, by_pair, by_person, by_person, np.zeros(people))
 
     def __sub__(self, other: "Halves") -> "Halves":
         return Halves(

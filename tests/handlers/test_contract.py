@@ -11,11 +11,16 @@ from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.handlers import HANDLERS
 
-QUICK = {"missforest": {"missforest_trees": 10}, "miceforest": {"miceforest_rounds": 1}}
+QUICK = {
+    "missforest": {"missforest_trees": 10},
+    "miceforest": {"miceforest_rounds": 1},
+    "miwae": {"miwae_steps": 100, "miwae_samples": 5, "miwae_width": 32},
+}
 REPAIRS = [name for name in HANDLERS if HANDLERS.get(name).stage is Stage.REPAIR]
 FILLERS = [name for name in REPAIRS if name != "native"]
 IMPUTERS = [name for name in FILLERS if name != "drop"]
 MODELLED = ["knn", "mice", "missforest", "miceforest", "softimpute", "iterative_svd"]
+MODELLED += ["multiple_imputation", "miwae"]
 
 
 def handler(name):
@@ -114,14 +119,18 @@ def test_models_beat_the_mean_on_training_rows_and_on_new_ones(name):
     assert (errors(name) < 0.85 * errors("mean")).all()
 
 
-@pytest.mark.parametrize("name", ["hot_deck", "missforest", "miceforest"])
+@pytest.mark.parametrize(
+    "name", ["hot_deck", "missforest", "miceforest", "multiple_imputation", "miwae"]
+)
 def test_random_repairs_follow_the_seed(name):
     train = hide(people(100))
     first, second = (handler(name).fit(train, Draw(seed, 0)).train.x for seed in (0, 1))
     assert (first != second).any()
 
 
-@pytest.mark.parametrize("name", ["mice", "softimpute", "miceforest"])
+@pytest.mark.parametrize(
+    "name", ["mice", "softimpute", "miceforest", "multiple_imputation", "miwae"]
+)
 def test_rare_categories_stay_and_are_noted(name):
     train = hide(people(100))
     handled = replace(handler(name), max_levels=2).fit(train, DRAW)

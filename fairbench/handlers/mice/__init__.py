@@ -1,9 +1,12 @@
 """MICE: a linear model for each column in turn, round after round."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from fairbench.core.components import Handled
+from fairbench.core.data import Rows
 from fairbench.core.draws import Draw
 from fairbench.core.estimators import standardize_param
 from fairbench.core.parameters import param
@@ -12,10 +15,13 @@ from fairbench.handlers.imputer import (
     Filler,
     Imputer,
     encode_frequent,
+    imputations_param,
+    imputed_several_times,
     max_levels_param,
     typical,
 )
 from fairbench.handlers.mice.chain import LinearChain
+from fairbench.handlers.mice.draws import DrawnChain
 
 
 @dataclass(frozen=True)
@@ -41,3 +47,23 @@ class Mice(Imputer):
             train.x, order if self.mice_order == "ascending" else order[::-1], self.mice_rounds
         )
         return Filler(lambda rows: chain.transform(rows.x), completed, notes)
+
+
+@dataclass(frozen=True)
+class MultipleImputation(Imputer):
+    """Several tables drawn by chained equations with mean matching, and one model for each."""
+
+    name = "multiple_imputation"
+
+    max_levels: int = max_levels_param()
+    imputations: int = imputations_param(5)
+    sampling_rounds: int = param(5, "Rounds of draws over all columns, for each table.", low=1)
+
+    def fit(self, train: Rows, draw: Draw) -> Handled:
+        return imputed_several_times(partial(super().fit, train), draw, self.imputations)
+
+    def learn(self, train: Features, draw: Draw) -> Filler:
+        encoder, notes = encode_frequent(train, self.max_levels, standardize=True)
+        chain = DrawnChain(encoder, typical(train), self.sampling_rounds, draw.rng(self.name))
+        completed = chain.fit(train.x)
+        return Filler(lambda rows: chain.transform(rows.x, rows.row), completed, notes)
