@@ -15,7 +15,7 @@ WITHOUT_PREJUDICE_REMOVER = "nb,svm,nn,reduction"
 def _side_by_side(work, options, target):
     flags = [f"--{name}={value}" for name, value in options.items()]
     ours = [sys.executable, "-m", "fairbench", "run", "missing_values", *flags]
-    ours += ["--jobs=1", "--format=json"]
+    ours += ["--jobs=1", "--format=json", "--knn-neighbors=1"]  # as in the plain grid
     plain = [sys.executable, str(Path(__file__).with_name("plain_grid.py")), json.dumps(options)]
     with tempfile.TemporaryDirectory() as folder:
         output, baseline_seconds, _ = process(plain, folder)

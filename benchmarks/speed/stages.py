@@ -55,10 +55,10 @@ def knn(quick: bool = False) -> dict[str, Any]:
 
     rows = _with_blanks(_people(3000 if quick else 30_000))
     theirs, baseline_seconds = cpu_seconds(lambda: KNNImputer(n_neighbors=1).fit_transform(rows.x))
-    ours, seconds = _time_handler("knn", rows, standardize=False)
+    ours, seconds = _time_handler("knn", rows, standardize=False, knn_neighbors=1)
     same = np.isclose(ours, theirs, rtol=0, atol=1e-9)[np.isnan(rows.x)]
     return {
-        "work": f"knn, {len(rows):,} rows",
+        "work": f"knn, 1 neighbor, {len(rows):,} rows",
         "baseline": "KNNImputer",
         "baseline_seconds": baseline_seconds,
         "seconds": seconds,

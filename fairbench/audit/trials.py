@@ -26,7 +26,7 @@ REPAIRS = {
     "native": "leaving blanks to the model",
     "softimpute": "filling blanks by matrix completion",
     "mice": "predicting blanks from the other columns",
-    "knn": "filling blanks from the most similar person",
+    "knn": "filling blanks from the most similar people",
 }
 MODEL_SIZES = {
     "using a small boosted-tree model": {"boosting_rounds": 30, "boosting_leaves": 4},

@@ -11,6 +11,8 @@ from speed.old_libraries import fancyimpute
 from tables import fit_handler as fit
 from tables import hide, people, rows_of, with_cells
 
+from fairbench.datasets import DATASETS
+from fairbench.engine.grid import expand
 from fairbench.handlers.knn import neighbors
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -60,7 +62,7 @@ def test_knn_takes_a_nearest_donor_among_ties_and_categories(search, seed):
 
 def test_knn_breaks_ties_at_random_whatever_the_order_of_rows(search):
     second = np.r_[np.zeros(900), np.ones(300), np.full(1000, np.nan)]
-    filled = fit("knn", rows_of(np.c_[np.ones(2200), second])).train.x[1200:, 1]
+    filled = fit("knn", rows_of(np.c_[np.ones(2200), second]), knn_neighbors=1).train.x[1200:, 1]
     assert filled.mean() == pytest.approx(0.25, abs=0.05)
 
 
@@ -123,8 +125,35 @@ def test_iterative_svd_equals_fancyimpute(columns, rank):
     x = rng.normal(size=(300, rank)) @ rng.normal(size=(rank, columns))
     train = hide(rows_of(x + 0.3 * rng.normal(size=x.shape)))
     expected = fancyimpute().IterativeSVD(rank, verbose=False).fit_transform(train.x)
-    ours = fit("iterative_svd", train, standardize=False, svd_rank=rank).train.x
+    ours = fit(
+        "iterative_svd", train, standardize=False, svd_rank=rank, svd_regularized=False
+    ).train.x
     np.testing.assert_allclose(ours, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["mice", "softimpute", "iterative_svd"])
+def test_linear_models_beat_the_mean_on_a_real_table_whose_rows_lose_half_their_cells(name):
+    rows = DATASETS.get("german").load().rows
+    rng = np.random.default_rng(0)
+    hidden = (rng.random(rows.x.shape) < 0.5) & (rng.random((len(rows), 1)) < 0.4)
+    numbers = hidden & [not column.categorical for column in rows.schema.columns]
+
+    def error(name):
+        filled = fit(name, with_cells(rows, hidden, np.nan)).train.x
+        return np.mean(((filled - rows.x) / np.nanstd(rows.x, axis=0))[numbers] ** 2)
+
+    assert error(name) < error("mean")
+
+
+@pytest.mark.parametrize("name", ["softimpute", "iterative_svd"])
+def test_a_matrix_in_parts_is_completed_as_a_whole_one(name, monkeypatch):
+    train, test = hide(people(), 0.05), hide(people(seed=1))
+    whole = fit(name, train)
+    expected = whole.transform(test).x
+    monkeypatch.setattr("fairbench.handlers.low_rank._CELLS_AT_ONCE", 30)
+    in_parts = fit(name, train)
+    np.testing.assert_allclose(in_parts.train.x, whole.train.x, atol=1e-6)
+    np.testing.assert_allclose(in_parts.transform(test).x, expected, atol=1e-6)
 
 
 def test_missforest_is_as_exact_as_scikit_learns_forests_on_a_curved_relation():
@@ -149,3 +178,9 @@ def test_missforest_reads_a_category_with_many_levels():
     rows = with_cells(rows_of(np.c_[codes, truth], levels={0: 300}), (slice(500), 1), np.nan)
     filled = fit("missforest", rows, missforest_trees=10).train.x[:500, 1]
     assert np.abs(filled - truth[:500]).mean() < 0.1
+
+
+@pytest.mark.parametrize(("protocol", "neighbors"), [("default", 5), ("thesis", 1)])
+def test_knn_has_five_neighbors_but_one_in_the_thesis(protocol, neighbors):
+    (task,) = expand("missing_values", {"handler": "knn", "classifier": "nb", "protocol": protocol})
+    assert task.handlers[0].knn_neighbors == neighbors

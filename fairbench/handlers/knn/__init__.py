@@ -18,9 +18,12 @@ class Knn(Imputer):
     """Fill from the nearest training rows that have the value, as KNNImputer does."""
 
     name = "knn"
+    version = 2
 
     standardize: bool = standardize_param()
-    knn_neighbors: int = param(1, "Rows that a missing value is taken from.", low=1, high=100)
+    knn_neighbors: int = param(
+        5, "Rows that a missing value is taken from.", low=1, high=100, thesis=1
+    )
 
     def learn(self, train: Features, draw: Draw) -> Filler:
         rng = draw.rng("knn")
