@@ -81,12 +81,13 @@ def _contrast(tally: Tally, statistic: Statistic, *, by_side: bool) -> tuple[Con
     highest, lowest = np.zeros((2, cells))
     np.maximum.at(highest, cell, deviation)
     np.minimum.at(lowest, cell, deviation)
-    floor = (float(np.median(highest - lowest)) or 1) ** 2
+    usual, widest = ((float(of(highest - lowest)) or 1) ** 2 for of in (np.median, np.max))
+    like = tally.contrast("accuracy")
     if by_side:
-        influence[tally.side == 0] *= -1
-    else:
-        floor *= _floor_share(tally, len(cell))
-    return _like(tally.contrast("accuracy"), values, influence, floor), table
+        return _like(like, values, np.where(tally.side, influence, -influence), usual), table
+    level = _like(like, values, influence, usual * _floor_share(tally, len(cell)))
+    # Outliers can pull a level only one way, so a sample that holds few of them is too sure of it.
+    return replace(level, unseen=level.unseen * widest / usual), table
 
 
 def _floor_share(tally: Tally, rows: float) -> float:
