@@ -1,38 +1,34 @@
-"""How often does a leaderboard give different ranks to methods that are equally good?
+"""How often does a leaderboard tell apart methods that are equally good?
 
-    python benchmarks/leaderboard_calibration.py --data-sets 200
+    FAIRBENCH_DATA=data python benchmarks/leaderboard_calibration.py [--samples 100]
 
-Each simulated data set has two groups that are alike, and goes through `fairbench.run`. Symmetry
-then fixes the truth: with equal missing rates every gap is 0; two hot decks that differ only in
-their random draws have the same gap; and swapping the groups' rates only changes a gap's sign.
+Symmetry fixes the truth. On samples of real tables, which go through `fairbench.run`: two hot decks
+that differ in their random draws; models on the even and on the odd rows, which differ by the luck
+of their training rows alone; and, with groups by coin toss, a steady and a noisy method whose gaps
+are all zero. Normal draws then cover the cases that are hardest for a test on sizes.
 """
 
 import argparse
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+import pandas as pd
+from calibration import Sample, adult, heart, proxy
+from scipy import stats
 
 import fairbench
-from fairbench.core.components import Dataset
-from fairbench.core.data import Data
-from fairbench.datasets.synthetic import SyntheticCorrelated
+from fairbench.core.components import Handled, Handler, Stage
 from fairbench.handlers.simple import HotDeck
 from fairbench.leaderboard import leaderboard
+from fairbench.leaderboard.measures import Reading, Term
+from fairbench.leaderboard.paired import Scores
+from fairbench.metrics.sketch import Sketch
 
-RATES = ("accuracy", "selection_rate", "fpr")
-
-
-@dataclass(frozen=True)
-class Sample(Dataset):
-    name = "sample"
-    number: int = 0
-    rows: int = 1000
-
-    def load(self):
-        rng = np.random.default_rng(self.number)
-        people = SyntheticCorrelated(delta_s=0.0).sample(20 * self.rows, rng)
-        return Data(people.take(rng.choice(len(people), self.rows, replace=False)))
+METRICS = ("accuracy", "selection_rate", "fpr")
+PEOPLE = 1500
+REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -43,60 +39,141 @@ class OtherDeck(HotDeck):
         return super().learn(train, replace(draw, seed=draw.seed + 1))
 
 
-def contests(number, rows):
-    """Records to rank, by the name of the case."""
+@dataclass(frozen=True)
+class EvenRows(Handler):
+    name = "even_rows"
+    stage = Stage.PREPARE
+    remainder = 0
 
-    def run(handler, privileged, unprivileged):
-        return fairbench.run(
-            "custom", dataset=Sample(number, rows), seed=number, disparity="missing",
-            test_missing=True, rate_privileged=privileged, rate_unprivileged=unprivileged,
-            handler=handler, classifier=["nb", "logistic"], consistency_neighbors=0,
-            track=False, jobs=1, progress=False,
-        ).records  # fmt: skip
+    def fit(self, train, draw):
+        return Handled(train.take(train.row % 2 == self.remainder))
 
-    even = run(["drop", "mean", "hot_deck"], 0.4, 0.4)
-    uneven = run(["hot_deck", OtherDeck()], 0.1, 0.6)
-    swapped = run(["hot_deck"], 0.6, 0.1)
+
+@dataclass(frozen=True)
+class OddRows(EvenRows):
+    name = "odd_rows"
+    remainder = 1
+
+
+@cache
+def coin_toss():
+    """Heart, with groups that are alike in every way. The proxy is the last column."""
+    rows = proxy()
+    return replace(
+        rows, x=rows.x[:, :-1], schema=replace(rows.schema, columns=rows.schema.columns[:-1])
+    )
+
+
+def run(population, number, **options):
+    records = fairbench.run(
+        "custom", dataset=Sample(population, PEOPLE, number), seed=number, repeats=REPEATS,
+        classifier="logistic", consistency_neighbors=0, track=False, jobs=1, progress=False,
+        **options,
+    ).records  # fmt: skip
+    named = {"dataset": population.__name__}
+    return [replace(record, params={**record.params, **named}) for record in records]
+
+
+def contests(number):
+    """For each case, the records and what they may be ranked by."""
+    hidden = {"disparity": "missing", "test_missing": True, "mechanism": ["mcar", "mnar"]}
+    decks = [HotDeck(), OtherDeck()]
+    halves = [f"{__name__}:{each.__name__}+reweighing" for each in (EvenRows, OddRows)]
     return {
-        "no gaps": even,
-        "equal gaps": uneven,
-        "opposite gaps": [*uneven, *swapped],
-        "unequal gaps (power)": [
-            *(each for each in uneven if each.params["handler"] != OtherDeck.name),
-            *run(["hot_deck"], 0.1, 0.4),
-        ],
-    }
+        "other draws": (
+            [
+                record
+                for table in (heart, adult)
+                for record in run(table, number, handler=decks, rate_unprivileged=0.6, **hidden)
+            ],
+            ("induced", "gap"),
+        ),
+        "other training rows": (
+            [record for table in (proxy, adult) for record in run(table, number, handler=halves)],
+            ("gap",),
+        ),
+        "no gaps": (
+            run(
+                coin_toss, number, handler=["mean", "hot_deck"], rate_privileged=0.6,
+                rate_unprivileged=0.6, **hidden,
+            ),
+            ("induced", "gap"),
+        ),
+    }  # fmt: skip
 
 
-def splits(number, rows):
-    """For each case and kind of table, whether it has more than one rank."""
-    for case, paired in contests(number, rows).items():
-        unpaired = [replace(record, sketches={}) for record in paired]
-        for test, records in {"paired": paired, "unpaired": unpaired}.items():
-            for classifiers in ("nb", "nb,logistic"):
-                for rank in ("induced", "gap"):
-                    for rate in RATES[:1] if "power" in case else RATES:
-                        (table,) = leaderboard(
-                            records, by="handler,rate_unprivileged", classifier=classifiers,
-                            rank=rank, metric=rate,
-                        ).tables  # fmt: skip
-                        yield (case, rank, test, classifiers), table.told_apart > 0
+def splits(cases):
+    """For each case and table, whether its two methods were told apart, or one was barred."""
+    for case, (records, kinds) in cases.items():
+        asked = [(kind, metric) for kind in kinds for metric in METRICS]
+        for kind, metric in [*asked, ("gap", "equalized_odds"), ("highest", "auc")]:
+            if case == "no gaps" and metric == "auc":  # there the methods differ in accuracy
+                continue
+            rivals = [r for r in records if kind == "induced" or not r.is_control]
+            board = leaderboard(rivals, rank=kind, metric=metric)
+            for scope, tables in {"one table": board.tables, "pooled": board.summaries}.items():
+                for table in tables:
+                    assert len(table.entries) == 2, table.apart
+                    key = case, "auc" if metric == "auc" else kind, scope
+                    yield (*key, "split"), table.told_apart > 0
+                    if case != "no gaps":
+                        yield (*key, "barred"), any(entry.barred for entry in table.entries)
+
+
+# Two methods' true gaps in each cell, their standard errors, and the correlation of their errors.
+NORMAL_CASES = {
+    "zero, one method noisy": ([0] * 20, [0] * 20, (1, 0.05), 0),
+    "small and equal, one method noisy": ([1] * 20, [1] * 20, (1, 0.05), 0),
+    "large and equal": ([8] * 20, [8] * 20, (1, 1), 0.5),
+    "large in a few cells, or small in all": ([10] * 2 + [0] * 18, [1] * 20, (1, 1), 0.5),
+    "opposite signs, shared noise": ([1] * 20, [-1] * 20, (1, 1), 0.99),
+    "the same, one cell": ([1], [-1], (1, 1), 0.99),
+    "the same, four cells": ([1, 0.5, 2, 1], [-1, -0.5, -2, -1], (1, 1), 0.99),
+    "unequal, 4 against 3 (power)": ([4] * 20, [3] * 20, (1, 1), 0.5),
+}
+
+
+def normal_split(rng, first, second, errors, correlation, repeats=10):
+    """Four cells make a table, and share half of their noise. Each repeat has fresh rows."""
+    tables = np.arange(len(first)) // 4
+    both = [[1, correlation], [correlation, 1]]
+    own, shared = rng.multivariate_normal([0, 0], both, (2, len(first), repeats))
+    noise = (own + shared[tables]).transpose(2, 0, 1) * np.sqrt(repeats / 2)
+    values = np.array([first, second])[:, :, None] + noise * np.reshape(errors, (2, 1, 1))
+
+    def reading(each):
+        blocks = (each - each.mean()) / np.sqrt(repeats * (repeats - 1))
+        sketch = Sketch("rows", repeats, 0, 0, np.concatenate([[0], blocks, np.zeros(16)]))
+        term = Term(each.mean(), stats.t.ppf(0.975, repeats - 1) * np.hypot.reduce(blocks), sketch)
+        return Reading(*sorted([term, -term], key=lambda term: -term.value), repeats)
+
+    weights = np.full(len(first), 1 / len(first))
+    scores = Scores([list(map(reading, method)) for method in values], weights, tables)
+    better, worse = np.argsort(scores.estimates)[:, None]
+    return scores.p_values(worse, better)[0] < 0.05
+
+
+def report(samples):
+    found = defaultdict(list)
+    for cases in samples:
+        for key, happened in splits(cases):
+            found[key].append(happened)
+    print("Tables in which equal methods were told apart, or one was barred from the lead, in %:")
+    shares = pd.Series({key: 100 * np.mean(each) for key, each in found.items()})
+    print(shares.unstack([3, 2], sort=False).round(1).to_string())
 
 
 def main():
-    import pandas as pd
-
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--data-sets", type=int, default=200)
-    parser.add_argument("--rows", type=int, default=1000)
+    parser.add_argument("--samples", type=int, default=100, help="of each real table")
+    parser.add_argument("--draws", type=int, default=2000, help="for each normal case")
     options = parser.parse_args()
-    found = defaultdict(list)
-    for number in range(options.data_sets):
-        for key, is_split in splits(number, options.rows):
-            found[key].append(is_split)
-    print("Share of tables with more than one rank, in %:")
-    shares = pd.Series({key: 100 * np.mean(each) for key, each in found.items()})
-    print(shares.unstack([2, 3], sort=False).round(1).to_string())
+    rng = np.random.default_rng(0)
+    for name, case in NORMAL_CASES.items():
+        share = np.mean([normal_split(rng, *case) for _ in range(options.draws)])
+        print(f"{100 * share:5.1f}%  {name}", flush=True)
+    if options.samples:
+        report(map(contests, range(options.samples)))
 
 
 if __name__ == "__main__":
