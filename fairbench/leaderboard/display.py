@@ -29,7 +29,7 @@ class Cell:
 class Column:
     heading: str
     cells: Sequence[Cell]
-    kind: str = "number"  # or `name`, `words` or `interval`
+    kind: str = "number"  # or `name`, `words`, `interval`, or `panel` if it heads runs of rows
     is_minor: bool = False  # a paper's page has no room for it
 
 
@@ -164,10 +164,11 @@ def _means(table: Table) -> Iterator[Column]:
     """The signed gaps, where one table's can be averaged, and each group's own rate."""
     measure = table.measure
     kinds = GAPS if measure.kind in GAPS and not isinstance(table, Pool) else ()
+    is_crowded = len(table.measures) > 1 or table.ranking.against is not None
     for kind in (*sorted(kinds, key=lambda kind: kind != measure.kind), *_SIDES):
         values = [entry.mean(measure.of(kind)) for entry in table.entries]
         if any(each is not None for each in values) and not kind == measure.kind == "amplification":
-            is_minor = kind not in (measure.kind, *_SIDES) or len(table.measures) > 1
+            is_minor = is_crowded or kind not in (measure.kind, *_SIDES)
             cells = [_points(each, signed=kind in GAPS) for each in values]
             yield Column(kind.capitalize(), cells, is_minor=is_minor)
 
@@ -189,7 +190,7 @@ def _breakdown(pool: Pool, question: Question) -> TableView:
     columns = [_names(pool, len(pool.measures))]
     if len(pool.measures) > 1:
         names = (_metric_name(measure, question) for measure in pool.measures)
-        columns.append(Column("Metric", [Cell(n) for n in names for _ in pool.entries], "words"))
+        columns.append(Column("Metric", [Cell(n) for n in names for _ in pool.entries], "panel"))
     firsts = []
     for heading, positions in pool.parts(axis).items():
         entries, cells = pool.within(positions), []

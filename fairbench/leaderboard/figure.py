@@ -22,7 +22,7 @@ from fairbench.leaderboard.ranking import estimates
 from fairbench.leaderboard.tables import Table
 from fairbench.metrics.pareto import pareto_front
 from fairbench.reports.rate_figure import RATE, RATE_LABEL, draw_curves
-from fairbench.reports.style import legend_below, literal, method_looks, panels
+from fairbench.reports.style import legend_below, literal, method_looks, panels, wrapped
 
 _PANEL = (2.7, 2.5)
 _SINGLE = (3.7, 3.0)  # as wide as a phone, and as a column of a paper
@@ -104,16 +104,16 @@ def _grid(
         axes.set_axis_off()
     for at, (axes, (title, draw)) in enumerate(zip(grid.flat, plots.items(), strict=False)):
         draw(axes)
-        axes.set_title(literal(textwrap.fill(title, 32)), fontsize=10)
+        axes.set_title(wrapped(title, 32), fontsize=10)
         axes.ticklabel_format(useOffset=False)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.tick_params(labelsize=9)
         if at + columns >= len(plots):
-            axes.set_xlabel(literal(textwrap.fill(x, 42 if columns == 1 else 32)), fontsize=9)
+            axes.set_xlabel(wrapped(x, 50 if columns == 1 else 32), fontsize=9)
         if at % columns == 0:
-            axes.set_ylabel(literal(textwrap.fill(y, 32)), fontsize=9)
-    labels = [literal(textwrap.fill(name, _LONGEST_LABEL)) for name in keys]
+            axes.set_ylabel(wrapped(y, 32), fontsize=9)
+    labels = [wrapped(name, _LONGEST_LABEL) for name in keys]
     width, height = figure.get_size_inches()
     longest = max(len(line) for label in labels for line in label.splitlines())
     across = max(int(width / (0.4 + 0.07 * longest)), 1)
@@ -193,12 +193,15 @@ def _critical_differences(pool: Pool, looks: Looks) -> Figure:
     axes = figure.subplots()
     drawn = scikit_posthocs.critical_difference_diagram(
         scores.rank(axis=1).mean(), scikit_posthocs.posthoc_nemenyi_friedman(scores),
-        ax=axes, left_only=True, label_fmt_left="{label} ({rank:.1f}) ",
+        ax=axes, left_only=True, label_fmt_left="{label} ({rank:.1f})",
         color_palette={literal(entry.name): looks[entry.name]["color"] for entry in entries},
         label_props={"fontsize": 9}, elbow_props={"linewidth": 1}, marker_props={"s": 14},
     )  # fmt: skip
     for label in drawn["labels"]:
-        label.set(text=textwrap.fill(label.get_text(), _LONGEST_LABEL + 6) + " ", color="black")
+        label.set(
+            text=textwrap.fill(label.get_text(), _LONGEST_LABEL + 6) + "\N{NO-BREAK SPACE}",
+            color="black",
+        )
     axes.tick_params(labelsize=9)
     figure.suptitle(
         f"Mean rank on {len(scores)} tables (Friedman's p = {pool.friedman:.2g}).\n"

@@ -1,6 +1,7 @@
 """LaTeX tables that need no package but booktabs."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -42,7 +43,8 @@ _TEXT = ("name", "words")
 _CHARACTER_WIDTHS = {**dict.fromkeys(".,[] ", 0.55), **dict.fromkeys("+-<±", 1.6)}
 _LONGEST_PLAIN_NAME = 16
 _LONGEST_PLAIN_HEADING = 15
-_MOST_ROWS = 24  # these two keep a table on the page
+_HEADING_LINE = 12
+_MOST_ROWS = 30  # these two keep a table on the page
 _MOST_CHARACTERS = 80
 _MOST_WAITING_FLOATS = 10
 
@@ -100,12 +102,12 @@ def _floats(view: TableView) -> Iterator[str]:
 
 def _column_sets(columns: Sequence[Column]) -> list[list[Column]]:
     """A table that is too wide goes on in another float, with the names again."""
-    names = [column for column in columns if column.kind in _TEXT]
+    names = [column for column in columns if column.kind in ("name", "panel")]
     room = _MOST_CHARACTERS - sum(map(_width, names))
     sets: list[list[Column]] = [[]]
     used = 0.0
     for column in columns:
-        needed = 0 if column.kind in _TEXT else _width(column)
+        needed = 0 if column.kind in ("name", "panel") else _width(column)
         if used and used + needed > room:
             sets.append([*names])
             used = 0
@@ -116,14 +118,21 @@ def _column_sets(columns: Sequence[Column]) -> list[list[Column]]:
 
 def _width(column: Column) -> float:
     """Roughly, in digits, with the space between columns. Long text is wrapped in a box."""
-    heading = _SHORT.get(column.heading, column.heading)
-    widths = [1.1 * len(heading) if len(heading) <= _LONGEST_PLAIN_HEADING else 16]
+    if column.kind == "panel":
+        return 0
+    longest = max(map(len, _heading_lines(column)))
+    widths = [1.1 * longest if longest <= _LONGEST_PLAIN_HEADING else 16]
     for text in (cell.text for cell in column.cells):
         if column.kind in _TEXT:
             widths.append(1.15 * len(text) if len(text) <= _LONGEST_PLAIN_NAME else 18)
         else:
             widths.append(sum(_CHARACTER_WIDTHS.get(each, 1) for each in text))
     return 1.4 + max(widths)
+
+
+def _heading_lines(column: Column) -> list[str]:
+    heading = _SHORT.get(column.heading, column.heading)
+    return textwrap.wrap(heading, _HEADING_LINE, break_long_words=False) or [""]
 
 
 def _prose(text: str) -> str:
@@ -138,12 +147,13 @@ def _wrapped(text: str, place: str, ragged: str, width: str) -> str:
 
 def _tabular(columns: Sequence[Column]) -> list[str]:
     def heading(column: Column) -> str:
-        text = _SHORT.get(column.heading, column.heading)
+        lines, is_text = _heading_lines(column), column.kind in _TEXT
+        if max(map(len, lines)) > _LONGEST_PLAIN_HEADING:
+            return _wrapped(column.heading, "b", "right" if is_text else "left", "8em")
+        text = r"\\".join(map(latex_text, lines))
         if column.kind == "interval":
-            return f"\\multicolumn{{2}}{{c}}{{{latex_text(text)}}}"
-        if len(text) > _LONGEST_PLAIN_HEADING:
-            return _wrapped(text, "b", "right" if column.kind in _TEXT else "left", "8em")
-        return latex_text(text)
+            return f"\\multicolumn{{2}}{{c}}{{{text}}}"
+        return f"\\shortstack[{'l' if is_text else 'r'}]{{{text}}}" if lines[1:] else text
 
     def cell(each: Cell, column: Column) -> str:
         if column.kind in _TEXT:
@@ -157,13 +167,20 @@ def _tabular(columns: Sequence[Column]) -> list[str]:
         return f"{{{bold}{text}}}" if bold else text
 
     layouts = {"number": "r", "name": "l", "words": "l", "interval": r"r@{,\,}r"}
-    rows = zip(*(column.cells for column in columns), strict=True)
+    panels = [cell.text for column in columns if column.kind == "panel" for cell in column.cells]
+    columns = [column for column in columns if column.kind != "panel"]
+    body = []
+    for at, row in enumerate(zip(*(column.cells for column in columns), strict=True)):
+        if panels and panels[at] not in panels[:at]:
+            title = f"\\multicolumn{{{len(row)}}}{{@{{}}l}}{{\\emph{{{latex_text(panels[at])}}}}}"
+            body.append(f"\\addlinespace {title} \\\\")
+        body.append(" & ".join(map(cell, row, columns)) + r" \\")
     return [
         f"\\begin{{tabular}}{{@{{}}{''.join(layouts[column.kind] for column in columns)}@{{}}}}",
         r"\toprule",
         " & ".join(map(heading, columns)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(cell, row, columns)) + r" \\" for row in rows),
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
     ]

@@ -23,7 +23,7 @@ def _blocks(view: TableView) -> list[str]:
 
 
 def _table(view: TableView) -> str:
-    names = [column.kind in ("name", "words") for column in view.columns]
+    names = [column.kind in ("name", "words", "panel") for column in view.columns]
 
     def text(cell: Cell, is_name: bool) -> str:
         plain = markdown_text(cell.text) if is_name else cell.text

@@ -81,6 +81,7 @@ def _absences(table: Table) -> list[str]:
     }
     if isinstance(table, Pool):
         lists["Left out for another table of the same data and scenario"] = table.doubles
+        lists["Left out, since they are ranked in another way"] = table.elsewhere
     return [f"{why}: {some_of(names)}." for why, names in lists.items() if names]
 
 

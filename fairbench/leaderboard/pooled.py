@@ -34,6 +34,7 @@ class Pool(Table):
 
     places: Sequence[Place] = ()
     doubles: list[str] = field(default_factory=list)  # other tables of the same data and scenario
+    elsewhere: list[str] = field(default_factory=list)  # tables that are ranked in another way
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -93,12 +94,19 @@ def pools(tables: Sequence[Table], question: Question) -> list[Pool]:
         if table.usable and "dataset" in table.setting and "disparity" in table.setting:
             data, scenario, rest = _divided(table)
             families.setdefault(rest, {}).setdefault((data, scenario), []).append(table)
+    alike = defaultdict(list)
+    for rest in families:
+        alike[rest[:-2]].append(rest)
     several = [rest for rest, family in families.items() if len(family) > 1]
-    return [
-        pool
-        for rest, suffix in distinct_names(several, ["study"]).items()
-        for pool in _pooled(suffix.removeprefix(dict(rest)["study"]), families[rest], question)
-    ]
+    found = []
+    for rest, title in distinct_names(several, ["study"]).items():
+        # The last two of `rest` say how a family is ranked.
+        others = (families[each] for each in alike[rest[:-2]])
+        elsewhere = [t.title for f in others for at in f if at not in families[rest] for t in f[at]]
+        for pool in _pooled(title.removeprefix(dict(rest)["study"]), families[rest], question):
+            pool.elsewhere = elsewhere
+            found.append(pool)
+    return found
 
 
 def _divided(table: Table) -> tuple[Attributes, Attributes, Attributes]:
@@ -111,9 +119,9 @@ def _divided(table: Table) -> tuple[Attributes, Attributes, Attributes]:
 
     # With its own missing values a table's control is a repair, so its gaps mean something else.
     asked = (
+        ("disparity", "none" if setting["disparity"] == "none" else "added"),
         ("by", ",".join(table.by)),
         ("ranked_by", table.measure.name),
-        ("disparity", "none" if setting["disparity"] == "none" else "added"),
     )
     if label := scenario_label(table.runs):
         data = (("dataset", setting["dataset"]),)

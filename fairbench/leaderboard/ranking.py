@@ -122,8 +122,10 @@ def _bar(entries: Sequence[Entry], measure: Measure, p: Array, margin: float) ->
     baseline = controls[0] if controls else best
     if measure.kind in GAPS:
         for at in np.flatnonzero(p[:, baseline] < ALPHA).tolist():
-            pair = entries[at], entries[baseline]
-            if any(_levels_down(*pair, replace(measure, rate=rate)) for rate in measure.rates):
+            # Of equalized odds, the true positive rate counts: it is what a group can lose.
+            if _levels_down(
+                entries[at], entries[baseline], replace(measure, rate=measure.rates[0])
+            ):
                 entries[at].barred.append(LEVELS_DOWN)
     if np.ptp(accuracy) > margin:
         others = np.delete(np.arange(len(entries)), best)
@@ -150,9 +152,20 @@ def _levels_down(entry: Entry, baseline: Entry, measure: Measure) -> bool:
     losses = (both.by_cell[0] - both.by_cell[1]).reshape(2, -1)
     gap = measure.of("induced" if measure.kind == "induced" else "gap")
     higher = np.array([run.record.metrics[gap] > 0 for run in baseline.runs])
-    ahead, behind = np.where(higher == (direction == "highest"), losses[::-1], losses) @ weights
+    privileged_is_ahead = higher == (direction == "highest")
+    ahead, behind = np.where(privileged_is_ahead, losses[::-1], losses) @ weights
     if ahead <= 0 or -behind > _NO_GAIN * ahead:
         return False
+    if measure.kind == "induced":  # to give back what the baseline added to the control is no loss
+        if not all(run.control for run in entry.runs):
+            return False
+        controls = [
+            reading(r.control, None, side) for side in sides for r in entry.runs if r.control
+        ]
+        below = np.maximum(both.by_cell - [each.largest.value for each in controls], 0)
+        losses = (below[0] - below[1]).reshape(2, -1)
+        if np.where(privileged_is_ahead, losses[1], losses[0]) @ weights < ahead / 2:
+            return False
     # The two groups' mean must have fallen beyond noise, or a gain could have been missed.
     return bool(both.p_values(np.array([0]), np.array([1]))[0] < ALPHA)
 

@@ -1,6 +1,7 @@
 """Each run's place: the entry that it stands for, and the setting in which it competes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -54,8 +55,7 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
         cause = f"has {' and '.join(by)}" if tasks else "is more than a control"
         raise InputError(f"None of the chosen runs {cause}.")
     if not question.by:
-        handled = {run.setting for run in runs if run.record.params["handler"] != "none"}
-        runs = [r if r.setting in handled else placed(r.record, ("classifier",)) for r in runs]
+        runs = _by_handler_or_classifier(runs, lambda record: placed(record, ("classifier",)))
 
     axes = [matcher(name, wanted) for name, wanted in question.filters.items() if name in KINDS]
     baselines = [
@@ -67,6 +67,23 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
         and all(matches(control) for matches in axes)
     ]
     return runs + baselines
+
+
+def _by_handler_or_classifier(runs: list[Run], by_classifier: Callable[[Record], Run]) -> list[Run]:
+    """Classifiers are ranked where no handler ran, and go on being so while some lack one."""
+    handled: dict[Attributes, set[Attributes]] = defaultdict(set)
+    plain: dict[Attributes, list[Run]] = defaultdict(list)
+    for run in runs:
+        if run.record.params["handler"] == "none":
+            plain[run.setting].append(run)
+        else:
+            handled[run.setting].add(run.cell)
+    found = [run for run in runs if run.setting in handled]
+    for setting, some in plain.items():
+        cells = {run.cell for run in some}
+        if setting not in handled or (len(cells) > 1 and not cells <= handled[setting]):
+            found += [by_classifier(run.record) for run in some]
+    return found
 
 
 def _same_conditions(task: Record, control: Record) -> bool:

@@ -1,6 +1,7 @@
 """One look for all figures, readable in grey and by colour-blind readers."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -89,6 +90,11 @@ def percent_with_interval(records: Sequence[Record], metric: str) -> list[Array]
 def literal(text: str) -> str:
     """Users' text, kept from being read as mathematics."""
     return printable(text).replace("$", r"\$")
+
+
+def wrapped(text: str, width: int) -> str:
+    """As `literal`, on lines of at most `width` characters."""
+    return "\n".join(map(literal, textwrap.wrap(text, width)))
 
 
 def render(figure: Figure, format: str = "png") -> bytes:

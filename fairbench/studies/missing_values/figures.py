@@ -1,6 +1,5 @@
 """Figures of the missing-values study, after those of chapter 4."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -24,6 +23,7 @@ from fairbench.reports.style import (
     panels,
     percent,
     percent_with_interval,
+    wrapped,
 )
 from fairbench.studies.missing_values.boundaries import boundaries
 
@@ -77,7 +77,7 @@ def _by_rate(tasks: Sequence[Record]) -> Figure | None:
             }
             draw_curves(axes, curves, looks)
             axes.set_ylabel(f"{RATE_NAMES[rate]} (points)")
-            axes.set_title(literal(textwrap.fill(title, 45)), fontsize=9)
+            axes.set_title(wrapped(title, 45), fontsize=9)
     for axes in grid[-1]:
         axes.set_xlabel(RATE_LABEL)
     keys = [Line2D([], [], **each) for each in looks.values()]
