@@ -71,18 +71,20 @@ def place(records: Sequence[Record], question: Question) -> list[Run]:
 
 def _by_handler_or_classifier(runs: list[Run], by_classifier: Callable[[Record], Run]) -> list[Run]:
     """Classifiers are ranked where no handler ran, and go on being so while some lack one."""
-    handled: dict[Attributes, set[Attributes]] = defaultdict(set)
-    plain: dict[Attributes, list[Run]] = defaultdict(list)
-    for run in runs:
+    handled = {(run.setting, run.cell) for run in runs if run.record.params["handler"] != "none"}
+    settings = {setting for setting, _ in handled}
+    lacking = {run.setting for run in runs if (run.setting, run.cell) not in handled}
+    plain: dict[Attributes, dict[Attributes, Record]] = defaultdict(dict)
+    for run in (run for run in runs if run.setting in lacking):
         if run.record.params["handler"] == "none":
-            plain[run.setting].append(run)
-        else:
-            handled[run.setting].add(run.cell)
-    found = [run for run in runs if run.setting in handled]
-    for setting, some in plain.items():
-        cells = {run.cell for run in some}
-        if setting not in handled or (len(cells) > 1 and not cells <= handled[setting]):
-            found += [by_classifier(run.record) for run in some]
+            plain[run.setting][run.cell] = run.record
+        elif run.control and _same_conditions(run.record, run.control):
+            plain[run.setting].setdefault(run.cell, run.control)
+    found = [run for run in runs if run.setting in settings]
+    found += [by_classifier(run.record) for run in runs if run.setting not in settings]
+    for setting in settings & plain.keys():
+        if len(plain[setting]) > 1:
+            found += map(by_classifier, plain[setting].values())
     return found
 
 

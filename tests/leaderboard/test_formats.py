@@ -1,5 +1,6 @@
 """Each format, as its reader meets it."""
 
+import base64
 import csv
 import io
 import json
@@ -122,8 +123,23 @@ def test_the_page_sorts_and_filters_offline(odd_case, program, tmp_path):
         page.fill("#filter", "")
         page.select_option("#shown", "table-1")
         assert len(names(page)) == 3
+        assert events == [path.as_uri()]
+
+        page.select_option("#shown", "table-3")
+        page.fill("#filter", "median")
+        (tmp_path / "other.html").write_text("Another page")
+        page.goto((tmp_path / "other.html").as_uri())
+        page.go_back()
+        assert (page.input_value("#filter"), names(page)) == ("median", ["median"])
+        assert table.locator(".result").inner_text().startswith(f"Here, {entries[0].name} has")
+
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        figure = page.locator("img:visible")
+        svg = base64.b64decode(figure.get_attribute("src").partition(",")[2]).decode()
+        scale = figure.bounding_box()["width"] / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
+        assert scale * min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg))) >= 11
         browser.close()
-    assert events == [path.as_uri()]
 
 
 @pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
