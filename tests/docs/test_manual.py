@@ -8,6 +8,7 @@
 A Python block that starts with `# needs …` is only compiled.
 """
 
+import argparse
 import json
 import re
 import shlex
@@ -17,9 +18,11 @@ import tomllib
 from pathlib import Path
 from types import ModuleType
 
+import mlflow.db
 import pytest
 from click.testing import CliRunner
 from commands import ROOT, invoke
+from mlflow.projects.utils import load_project
 
 import fairbench
 from fairbench.cli import _COMMANDS, main
@@ -59,17 +62,19 @@ def run_fairbench(name, *arguments):
 
 
 def run_mlflow(name, *arguments):
-    from mlflow.cli import cli
-    from mlflow.projects.utils import load_project
-
-    if name != "run":
-        result = CliRunner().invoke(cli, [name, *arguments])
+    """`mlflow run` becomes the command that MLflow would start."""
+    if name == "db":
+        result = CliRunner().invoke(mlflow.db.commands, arguments)
         assert result.exit_code == 0, result.output
         return
-    given = cli.commands["run"].make_context("run", list(arguments)).params
-    entry = load_project(ROOT / given["uri"]).get_entry_point(given["entry_point"])
-    line = entry.compute_command(dict(each.split("=", 1) for each in given["param_list"]), None)
-    assert line.startswith("python -m fairbench ")
+    parser = argparse.ArgumentParser()
+    parser.add_argument("project")
+    parser.add_argument("-e", default="main")
+    parser.add_argument("-P", action="append", default=[])
+    given = parser.parse_args(arguments)
+    entry = load_project(ROOT / given.project).get_entry_point(given.e)
+    line = entry.compute_command(dict(each.split("=", 1) for each in given.P), None)
+    assert name == "run" and line.startswith("python -m fairbench ")
     run_fairbench(*shlex.split(line)[3:])
 
 
@@ -94,9 +99,9 @@ def check_output(block):
     assert (prompt, program) == ("$", "fairbench")
     one_job = [] if name == "leaderboard" else ["--jobs=1"]
     printed = invoke(name, *arguments, *one_job).stdout
-    rest = "\n".join(line.rstrip() for line in printed.splitlines())
-    for passage in shown.split("…\n"):
-        _, found, rest = rest.partition(passage.strip("\n")) if passage.strip() else ("", "…", rest)
+    rest = "".join(f"{line.rstrip()}\n" for line in printed.splitlines())
+    for passage in filter(None, shown.split("…\n")):
+        _, found, rest = rest.partition(passage)
         assert found, f"{typed} printed:\n{printed}"
 
 
