@@ -38,6 +38,12 @@ def heart():
 
 
 @cache
+def heart_by_gender():
+    """Height is a proxy for this group."""
+    return rows_of("heart", group="gender")
+
+
+@cache
 def adult():
     return rows_of("adult", features=ADULT)
 
@@ -135,6 +141,7 @@ NETWORK = {"classifier": "small_network:Small", "epochs": 4, "learning_rate": 0.
 # The population, the people in a sample, and the options. The dear models are cut short.
 SETTINGS = {
     "heart": (heart, 2000, REWEIGHED | {"repeats": 10}),
+    "gender": (heart_by_gender, 2000, REWEIGHED | {"repeats": 10}),
     "proxy": (proxy, 1000, REWEIGHED | BOTH),
     "many": (proxy, 1000, REWEIGHED | {"repeats": 50}),
     "few": (adult, 2000, REPAIRED | BOTH | {"handler": "mean,drop", "repeats": 3}),
