@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from fairbench.core.data import Array
-
-_LEAST_SQUARED_T = 4  # a slope within two standard errors of zero is taken as zero
 
 
 def training_variance(differences: Any, means: Any, noise: Any) -> Any:
@@ -62,8 +61,11 @@ class Halves:
             seen = float((self.influence * self.side).mean(axis=0) @ self.tested) / luck_variance
             differences, noise = differences - seen * luck, noise - seen**2 * luck_variance
             if slope := float(differences @ luck / (luck @ luck)):
-                rest = max(((differences - slope * luck) ** 2).sum() / (pairs - 1), noise)
-                kept = max(1 - _LEAST_SQUARED_T * rest / (luck @ luck) / slope**2, 0)
+                # A slope that a test at 5% cannot tell from zero is taken as zero. The scatter
+                # rests on few pairs, and the noise of single answers on many people.
+                scatter = ((differences - slope * luck) ** 2).sum() / (pairs - 1)
+                chance = max(stdtrit(pairs - 1, 0.975) ** 2 * scatter, ndtri(0.975) ** 2 * noise)
+                kept = max(1 - chance / (luck @ luck) / slope**2, 0)
         slope *= kept
         rest = ((differences - slope * luck) ** 2).sum() / (pairs - kept)
         alone = training_variance(rest, self.means.var(ddof=1), noise)

@@ -60,6 +60,16 @@ def test_a_model_that_cancels_the_luck_of_its_sample_leaves_no_variance():
     assert sum(halves.variances()) == pytest.approx(-(tested**2).sum())
 
 
+@pytest.mark.parametrize("pairs", [3, 7])
+def test_halves_that_ignore_the_test_rows_narrow_one_interval_in_forty(pairs):
+    rng, narrowed = np.random.default_rng(0), 0
+    for _ in range(2000):
+        side, tested = rng.choice([1, -1], (pairs, 100)), rng.normal(size=100)
+        halves = Halves(rng.normal(size=pairs), np.zeros(pairs), 0 * side, side, tested)
+        narrowed += halves.variances()[0] < 0
+    assert stats.binomtest(narrowed, 2000, 0.025).pvalue > 0.001
+
+
 def test_one_repeat_has_no_intervals():
     results = fairbench.run("missing_values", repeats=1, **QUICK)
     assert "induced/accuracy" in results.frame
