@@ -15,12 +15,16 @@ from fairbench.core.results import Record
 from fairbench.core.study import Conclusion, Study
 from fairbench.engine.plan import Plan, make_plan
 from fairbench.engine.session import Session
+from fairbench.reports import summary
+from fairbench.reports.description import describe_grid
 from fairbench.reports.own_metrics import metric_tables
-from fairbench.reports.summary import summary
+from fairbench.reports.repeats import repeat_rows
+from fairbench.reports.text import columns_of
 from fairbench.tracking.runs import Files
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from fairbench.leaderboard import Leaderboard
 
@@ -41,7 +45,21 @@ class Results:
         """One row for each task: its parameters, `is_control`, `status` and its metrics."""
         import pandas as pd
 
-        return pd.DataFrame([dict(record.row()) for record in self.records])
+        rows = [dict(record.row()) for record in self.records]
+        return pd.DataFrame(rows, columns=columns_of(self.records))
+
+    @cached_property
+    def repeats(self) -> pd.DataFrame:
+        """One row for each task and repeat: its parameters, each side's rates, and the gaps."""
+        import pandas as pd
+
+        return pd.DataFrame(row for _, row in repeat_rows(self.records))
+
+    def figures(self) -> dict[str, Figure]:
+        """The study's Matplotlib figures, by name."""
+        from fairbench.reports.artifacts import grid_figures
+
+        return grid_figures(self.study, self.records, self.conclusion)
 
     @property
     def failed(self) -> bool:
@@ -54,7 +72,22 @@ class Results:
         return leaderboard(self.records, **options)
 
     def __repr__(self) -> str:
-        return summary(self.study, self.records, self.conclusion)
+        return summary.summary(self.study, self.records, self.conclusion)
+
+    def _repr_html_(self) -> str:
+        from fairbench.reports.artifacts import captioned
+        from fairbench.reports.notebook import Block, as_html
+        from fairbench.reports.overview import overview
+
+        study, records = self.study, self.records
+        blocks: list[Block] = [*summary.heading(study, records)]
+        if measured := [record for record in records if record.measured]:
+            blocks += [[row for _, row in summary.gap_rows(study, records)], *summary.key(measured)]
+            for title, rows in self.conclusion.tables.items():
+                blocks += [title, rows] if rows else []
+            blocks.append(captioned(overview(measured, study.headline), measured))
+        said = summary.conclusions(study, records, self.conclusion)
+        return as_html([*blocks, *summary.remarks(records), *said])
 
 
 def run(
@@ -131,7 +164,10 @@ def run_plan(plan: Plan, session: Session) -> Results:
             from fairbench.reports.artifacts import grid_files
 
             files = grid_files(study, records, conclusion)
-            return conclusion.metrics, files | {_CONCLUSION: json.dumps(asdict(conclusion))}
+            files[_CONCLUSION] = json.dumps(asdict(conclusion))
+            experiment = session.store.experiment_id
+            files["description.md"] = describe_grid(study, records, conclusion, experiment)
+            return conclusion.metrics, files
 
         return Results(study, records, conclusion, command.publish(report))
 

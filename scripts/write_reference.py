@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from fairbench.catalog import components
-from fairbench.cli import _COMMANDS, main
+from fairbench.cli import main
 from fairbench.cli.options import grid_options, session_options
 from fairbench.core.components import Component
 from fairbench.core.parameters import UNSET, Parameter, Range, SearchSpace, parameters_of
@@ -94,7 +94,7 @@ def _values(values: Iterable[Any]) -> str:
 def _commands() -> Iterable[str]:
     context = click.Context(main, info_name="fairbench")
     grid, session = set(_options(grid_options(), context)), _options(session_options(), context)
-    for name in _COMMANDS:
+    for name in main.list_commands(None):
         command = main.get_command(context, name)
         assert command and command.help
         yield f"## `fairbench {name}`"

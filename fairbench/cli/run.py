@@ -19,7 +19,7 @@ from fairbench.core.wording import counted, first_few, printable, short
 from fairbench.engine.grid import expand
 from fairbench.engine.plan import Plan
 from fairbench.engine.suite import plan_run, read_suite
-from fairbench.reports.text import WIDTH, csv_table, json_lines
+from fairbench.reports.text import WIDTH, csv_table, json_lines, records_csv
 from fairbench.studies import STUDIES
 
 
@@ -48,7 +48,7 @@ def _run(study: str | None, suite: str | None, dry_run: bool, format: str, **val
         for piece in json_lines(_as_json(record, run_ids) for record in records):
             click.echo(piece, nl=False)
     elif format == "csv":
-        click.echo(csv_table([record.row() for record in records]), nl=False)
+        click.echo(records_csv(records), nl=False)
     else:
         click.echo("\n\n".join(map(repr, grids)))
     if settings["track"]:

@@ -96,8 +96,9 @@ def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, s
     records = list(map(as_typed, records))
     names = telling_apart(records)
     if whole:
-        axes = ("dataset", "handler", "classifier", "attack")
-        names = [*axes, *(name for name in names if name not in axes)]
+        # What differs comes first, since a narrow column cuts off the end.
+        differing = names if len(records) > 1 else []
+        names = list(dict.fromkeys([*differing, "handler", "classifier", "attack", "dataset"]))
 
     def name_of(record: Record) -> str:
         parts = [
@@ -105,12 +106,20 @@ def task_names(records: Sequence[Record], *, whole: bool = False) -> dict[str, s
             for name in names
             if (value := record.params.get(name)) is not None
             and (value != "none" or name not in (*AXES, "control"))
+            and not (whole and _is_off(record, name))
         ]
         name = " / ".join(parts or ["none"])
         role = "equal rates" if record.params.get("equal_rates") else "control"
         return f"{name} ({role})" if record.is_control else name
 
     return {record.key: name_of(record) for record in records}
+
+
+def _is_off(record: Record, name: str) -> bool:
+    """Whether a switch or a choice is at a default that says nothing, as in `per_group=False`."""
+    value = record.params[name]
+    says_nothing = isinstance(value, bool) or value == "none"
+    return says_nothing and not any(name in part.changed for part in record.parts)
 
 
 def metric_names(groups: Sequence[str]) -> list[str]:

@@ -33,6 +33,7 @@ class Predictions:
     history: Sequence[Mapping[str, float]] = ()
     hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     notes: tuple[str, ...] = ()
+    seconds: float = 0  # that it would have taken alone, sharing no stage with another task
     person: Array | None = None  # this and the next: as in `Rows`
     case_weight: Array | None = None
     # Pairs of models, each on half of the rows that repeats train on, answering for all rows.
@@ -156,6 +157,7 @@ class Record:
     hardware: Mapping[str, str] = field(default_factory=dict)  # `device` and `precision`
     libraries: str = ""  # their versions, as JSON; known only for a stored run
     finished_at: int = 0  # milliseconds since the epoch; 0 if it was not stored
+    seconds: float = 0  # of computing, over all its repeats
     task: Task | None = None  # None if it was only read from the store
     details: Callable[[], Mapping[str, Any]] = dict
     predictions: Callable[[], Any] = lambda: None  # a data frame, or None if none was kept

@@ -14,6 +14,7 @@ class Failure:
     message: str  # may quote a cell of the data
     safe_message: str  # cannot
     trace: str = ""  # the calls, with no folder, line of source or message
+    seconds: float = 0  # until it failed
 
     @classmethod
     def saying(cls, text: str) -> "Failure":

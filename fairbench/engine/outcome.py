@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fairbench.core.data import Array
+from fairbench.core.data import Array, Schema
 from fairbench.core.results import Numbers, Predictions, Record
+from fairbench.core.wording import first_few
 from fairbench.engine.failures import Failure
 from fairbench.engine.plan import Planned
 from fairbench.engine.schedule import Computed
 from fairbench.metrics.estimates import without_intervals
 from fairbench.metrics.measure import measure
+
+_MOST_NAMED = 5
 
 
 def record_of(computed: Computed) -> Record:
@@ -36,14 +39,27 @@ def record_of(computed: Computed) -> Record:
             return replace(
                 planned.record("finished"),
                 metrics=Numbers(found.metrics), undefined=found.undefined, flags=found.flags,
-                labels=found.labels, notes=found.notes, sketches=found.sketches,
+                labels=found.labels | _roles(whole[0].schema), notes=found.notes,
+                sketches=found.sketches, seconds=sum(each.seconds for each in whole),
                 hardware=_hardware(whole), details=lambda: details,
                 predictions=lambda: predictions_frame(whole),
             )  # fmt: skip
     trace = repeats.trace
     reason = repeats.safe_message if planned.task.dataset.private else repeats.message
     failed = planned.record("failed", reason)
-    return replace(failed, error=repeats.message, details=lambda: {"traceback": trace})
+    return replace(
+        failed, error=repeats.message, seconds=repeats.seconds, details=lambda: {"traceback": trace}
+    )
+
+
+def _roles(schema: Schema) -> dict[str, str]:
+    others = [name for at, name in enumerate(schema.groups) if at not in schema.privileged]
+    names = {
+        "privileged": [schema.groups[at] for at in schema.privileged],
+        "unprivileged": others,
+        "favorable": [schema.classes[at] for at in schema.favorable],
+    }
+    return {role: first_few(each, _MOST_NAMED) for role, each in names.items()}
 
 
 def _all_pairs_or_none(repeats: Sequence[Predictions], planned: Planned) -> Sequence[Predictions]:

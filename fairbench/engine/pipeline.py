@@ -1,5 +1,6 @@
 """The one path of every task: split, disparity, handlers, fit, attack, answers."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -46,18 +47,23 @@ def run_repeat(
     stages = _Stages(data, data_hash, draw)
     halves = [_Half(stages, which) for which in (0, 1)]
     outcomes: list[Predictions | Failure] = []
+
+    def clock() -> float:
+        return time.perf_counter() + sum(each.seconds_saved for each in (stages, *halves))
+
     for task in tasks:
+        started = clock()
         try:
             predictions = stages.predict(task)
         except Exception as error:
-            outcomes.append(Failure.of(error))
+            outcomes.append(replace(Failure.of(error), seconds=clock() - started))
             continue
         if draw.repeat < task.pairs:
             try:
                 predictions = replace(predictions, halves=[half.predict(task) for half in halves])
             except Exception:  # such as a group with one label in one half; the task itself stands
                 predictions = replace(predictions, notes=(*predictions.notes, _NO_HALVES))
-        outcomes.append(predictions)
+        outcomes.append(replace(predictions, seconds=clock() - started))
     return outcomes
 
 
@@ -66,13 +72,17 @@ class _Stages:
         self.data = data
         self.data_hash = data_hash
         self.draw = draw
-        self._latest: dict[str, tuple[str, Any]] = {}
+        self.seconds_saved = 0.0  # by sharing stages
+        self._latest: dict[str, tuple[str, Any, float]] = {}
 
     def _shared(self, stage: str, key: str, compute: Callable[[], T]) -> T:
         """Tasks that share a stage come one after another, so only the latest is kept."""
-        if stage not in self._latest or self._latest[stage][0] != key:
+        if stage in self._latest and self._latest[stage][0] == key:
+            self.seconds_saved += self._latest[stage][2]
+        else:
             self._latest.pop(stage, None)
-            self._latest[stage] = key, compute()
+            started = time.perf_counter()
+            self._latest[stage] = key, compute(), time.perf_counter() - started
         result: T = self._latest[stage][1]
         return result
 

@@ -17,6 +17,7 @@ from fairbench.core.naming import task_names
 from fairbench.core.results import Record
 from fairbench.core.wording import printable
 from fairbench.engine.plan import Plan, Planned
+from fairbench.reports.description import as_printed
 from fairbench.tracking.autolog import without_autolog
 from fairbench.tracking.runs import Files
 
@@ -90,7 +91,9 @@ class Command:
         self._session = session
         self._parent = parent
         self._result = result
-        self._has_computed = False
+        self._has_written = False
+        self._has_found = False
+        self._run_ids: dict[str, None] = {}
 
     def measure(
         self, plan: Plan, runs: Sequence[Planned] | None = None, *, optional: bool = False
@@ -105,11 +108,17 @@ class Command:
         for reason in () if optional else dict.fromkeys(each.reason for each in records.values()):
             log.warning("Skipping what cannot run: %s", printable(str(reason)))
         stored = self._stored(needed) if self._parent else None
-        records |= stored.found if stored else {}
-        if wanted := [run for run in needed if run.key not in records]:
-            self._has_computed = True
+        if stored and stored.found:
+            records |= stored.found
+            self._has_found = True
+        if absent := [run for run in needed if run.key not in records]:
+            self._has_written = True
             names = task_names([run.record("finished") for run in needed], whole=True)
-            self._compute(plan, wanted, records, stored, names)
+            copies = stored.elsewhere if stored else {}
+            self._keep([copies[r.key] for r in absent if r.key in copies], records, stored, names)
+            if wanted := [run for run in absent if run.key not in records]:
+                self._compute(plan, wanted, records, stored, names)
+        self._run_ids |= {each.run_id: None for each in records.values() if each.run_id}
         if self._parent and not optional and any(r.status == "failed" for r in records.values()):
             self._parent.failed = True
         return [records[run.key] for run in runs]
@@ -117,16 +126,22 @@ class Command:
     @cached_property
     def earlier_result(self) -> Any:
         """That of the same command's last run, if nothing is new; else None. Measure first."""
-        if not (self._parent and self._result) or self._has_computed or self._session.force:
+        if not (self._parent and self._result) or self._has_written or self._session.force:
             return None
-        return self._parent.reuse(self._result)
+        return self._parent.reuse(self._result, self._run_ids)
 
     def publish(self, report: Callable[[str], tuple[Mapping[str, float], Files]]) -> str | None:
-        """The parent run's id. Unless an earlier one stands, it gets what `report` makes."""
+        """The parent run's id. Unless an earlier one stands, it gets what `report` makes.
+
+        Its description is the file `description.md` or else `summary.txt`.
+        """
         if self._parent is None:
             return None
-        if self._has_computed or self.earlier_result is None:
-            self._parent.log(*report(self._parent.start()))
+        if self._has_written or self.earlier_result is None:
+            metrics, files = report(self._parent.start())
+            files, printed = dict(files), as_printed(str(files.get("summary.txt", "")))
+            description = str(files.pop("description.md", printed))
+            self._parent.log(metrics, files, description, self._run_ids if self._has_found else ())
         return self._parent.run_id
 
     def _stored(self, runs: Sequence[Planned]) -> TaskRuns:
@@ -152,20 +167,30 @@ class Command:
         session = self._session
         schedule = Schedule(wanted, plan.data, force=session.force)
         backend = session.workers.backend_for([run.task for run in wanted], schedule.items)
-        parent_id = self._parent.start() if self._parent else ""
+        if self._parent:
+            self._parent.start()
         with tqdm(
             total=schedule.steps, bar_format=_BAR, smoothing=0.05, leave=False,
             disable=not session.progress, mininterval=0.2 if sys.stderr.isatty() else 5,
         ) as bar:  # fmt: skip
             for finished in schedule.run(backend, bar.update):
-                made = [record_of(computed) for computed in finished]
-                with stored.turn() if stored else nullcontext():
-                    for record in made:
-                        key, control = record.key, records.get(record.control_key or "")
-                        if stored:
-                            record = stored.found.get(key) or stored.write(
-                                record, names[key], parent_id, control.run_id if control else None
-                            )
-                        records[key] = record
-                        if record.status == "failed":
-                            log.warning("%s", printable(f"{names[key]} failed: {record.error}"))
+                self._keep(list(map(record_of, finished)), records, stored, names)
+
+    def _keep(
+        self,
+        made: Sequence[Record],
+        records: dict[str, Record],
+        stored: TaskRuns | None,
+        names: Mapping[str, str],
+    ) -> None:
+        """Add `made` to the store and to `records`. A control comes before those that it serves."""
+        with stored.turn() if stored else nullcontext():
+            for record in made:
+                key, control = record.key, records.get(record.control_key or "")
+                if stored and self._parent:
+                    record = stored.found.get(key) or stored.write(
+                        record, names[key], self._parent.start(), control
+                    )
+                records[key] = record
+                if record.status == "failed":
+                    log.warning("%s", printable(f"{names[key]} failed: {record.error}"))

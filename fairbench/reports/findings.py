@@ -24,13 +24,8 @@ def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
         return "No induced gap was tested: no task has both a usable model and a usable control."
     found = [each for each in standing_out(compared) if not each[0].is_control]
     record, name = max(found or candidates, key=lambda each: abs(each[0].metrics[each[1]]))
-    value, low, high = map(points, with_interval(record.metrics, name))
-    rate = ("clean " if name.startswith("clean/") else "") + RATE_NAMES[name.rpartition("/")[2]]
-    largest = (
-        f"{value} points of {rate} (95% interval {low} to {high}), "
-        f"with {task_names(records)[record.key]}"
-    )
-    apart = " outside the controls" * (len(candidates) < len(compared))
+    largest = f"{_size(record, name)}, with {task_names(records)[record.key]}"
+    apart = " outside the controls" if len(candidates) < len(compared) else ""
     among = (
         f"of the {counted(len(candidates), 'induced gap')}{apart} can be told from noise, "
         "allowing for their number"
@@ -41,11 +36,43 @@ def sentence(records: Sequence[Record], rates: Sequence[str]) -> str:
             f"{points(_detectable(candidates, len(compared)), signed=False)} points four times in "
             "five, so smaller ones may well be there."
         )
-    grew = record.metrics[name.replace("induced/", "amplification/")] > 0
+    return f"{len(found)} {among}; the largest is {largest}, where {_direction(record, name)}."
+
+
+def of_task(record: Record, rates: Sequence[str]) -> str:
+    """What one task shows by itself."""
+    if not record.measured:
+        return f"This task failed: {record.reason}"
+    if "collapsed" in record.flags:
+        return f"This model has collapsed, so its gaps mean little: {record.flags['collapsed']}."
+    accuracy = f"Its accuracy is {points(record.metrics['accuracy'], signed=False)}%."
+    if not record.control_key:
+        lead = "This is a control, which other tasks are compared with. "
+        return lead + accuracy if record.is_control else accuracy
+    if not (compared := tested([record], rates)):
+        return f"No induced gap could be tested here. {accuracy}"
+    found = standing_out(compared)
+    _, name = max(found or compared, key=lambda each: abs(record.metrics[each[1]]))
+    if not found:
+        return (
+            f"No induced gap can be told from noise; the largest is {_size(record, name)}. "
+            f"{accuracy}"
+        )
     return (
-        f"{len(found)} {among}; the largest is {largest}, where the gap between the groups "
-        f"{'grew' if grew else 'did not grow'}."
+        f"It induces {_size(record, name)}, and {_direction(record, name)}. That is beyond noise "
+        f"for this task alone; the grid's summary allows for all its comparisons. {accuracy}"
     )
+
+
+def _size(record: Record, name: str) -> str:
+    value, low, high = map(points, with_interval(record.metrics, name))
+    rate = ("clean " if name.startswith("clean/") else "") + RATE_NAMES[name.rpartition("/")[2]]
+    return f"{value} points of {rate} (95% interval {low} to {high})"
+
+
+def _direction(record: Record, name: str) -> str:
+    grew = record.metrics[name.replace("induced/", "amplification/")] > 0
+    return f"the gap between the groups {'grew' if grew else 'did not grow'}"
 
 
 def _detectable(candidates: Sequence[tuple[Record, str]], comparisons: int) -> float:

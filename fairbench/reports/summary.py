@@ -1,4 +1,4 @@
-"""A grid's results for a terminal of 100 columns."""
+"""A grid's results in words and tables, and their layout for a terminal of 100 columns."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -20,15 +20,10 @@ _MOST_LINES = 12
 
 
 def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> str:
-    records = list(map(as_typed, records))
-    measured = sorted((each for each in records if each.measured), key=lambda r: not r.is_control)
+    measured = _measured(records)
     blocks: list[list[str]] = []
     if measured:
-        blocks += [
-            _title(study, measured) + _roles(measured),
-            _gaps(study, measured),
-            _key(measured),
-        ]
+        blocks += [list(map(wrap, heading(study, records))), _gaps(study, measured), key(measured)]
         if extra := {
             heading: metric
             for heading, metric in study.columns.items()
@@ -38,14 +33,27 @@ def summary(study: Study, records: Sequence[Record], conclusion: Conclusion) -> 
         blocks += [
             [wrap(title), *plain_table(rows)] for title, rows in conclusion.tables.items() if rows
         ]
-    blocks.append(_remarks(records))
-    if measured:
-        said = [findings.sentence(measured, study.headline), *conclusion.sentences]
-        blocks += [[wrap(sentence) for sentence in said], findings.example(study, measured)]
+    blocks.append([wrap(f"- {remark}", "  ") for remark in remarks(records)])
+    blocks.append(list(map(wrap, conclusions(study, records, conclusion))))
+    blocks.append(findings.example(study, measured))
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _title(study: Study, records: Sequence[Record]) -> list[str]:
+def _measured(records: Sequence[Record]) -> list[Record]:
+    """Controls come first."""
+    return sorted((as_typed(r) for r in records if r.measured), key=lambda r: not r.is_control)
+
+
+def conclusions(study: Study, records: Sequence[Record], conclusion: Conclusion) -> list[str]:
+    measured = _measured(records)
+    return [findings.sentence(measured, study.headline), *conclusion.sentences] if measured else []
+
+
+def heading(study: Study, records: Sequence[Record]) -> list[str]:
+    """What was run, and on which groups."""
+    if not (records := _measured(records)):
+        return []
+
     def shown(name: str) -> str:
         return ", ".join(dict.fromkeys(str(record.params[name]) for record in records))
 
@@ -59,27 +67,35 @@ def _title(study: Study, records: Sequence[Record]) -> list[str]:
         fixed[:0] = [f"disparity {name}" for name in disparities if name not in study.label]
     repeats = f"{shown('repeats')} repeat{'' if shown('repeats') == '1' else 's'}"
     about = ", ".join([*fixed, repeats, f"{shown('protocol')} protocol"])
-    return [wrap(f"{study.label} on {shown('dataset')}: {about}. In percentage points.")]
-
-
-def _roles(records: Sequence[Record]) -> list[str]:
-    """Who is privileged and what is favorable. Generated data has no such choices."""
     several = len({record.params["dataset"] for record in records}) > 1
-    lines = dict.fromkeys(
-        (f"{params['dataset']}. " if several else "")
-        + f"Privileged: {_condition(params['group'], params['privileged'])}. "
-        + f"Favorable: {_condition(params['target'], params['favorable'])}."
-        for params in (record.params for record in records)
-        if {"group", "privileged", "target", "favorable"} <= params.keys()
+    roles = dict.fromkeys(
+        (f"{record.params['dataset']}. " if several else "") + groups_of(record)
+        for record in records
+        if "group" in record.params
     )
-    return [wrap(line) for line in lines]
+    return [f"{study.label} on {shown('dataset')}: {about}. In percentage points.", *roles]
+
+
+def groups_of(record: Record) -> str:
+    """Who is privileged, who is not, and what is favorable."""
+    params, labels = record.params, record.labels
+    if {"group", "privileged", "target", "favorable"} <= params.keys():
+        privileged = _condition(params["group"], params["privileged"])
+        favorable = _condition(params["target"], params["favorable"])
+    elif "privileged" in labels:
+        privileged, favorable = labels["privileged"], labels["favorable"]
+    else:
+        return ""
+    others = f" Unprivileged: {labels['unprivileged']}." if "unprivileged" in labels else ""
+    return f"Privileged: {privileged}.{others} Favorable: {favorable}."
 
 
 def _condition(column: object, value: object) -> str:
     return f"{column} {'' if str(value).startswith(('<', '>')) else '= '}{value}"
 
 
-def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
+def _gap_cells(study: Study, records: Sequence[Record]) -> Callable[[Record], list[str]]:
+    """Accuracy, and then each rate's gap and induced gap."""
     found = standing_out(tested(records, study.headline))
     marked = {(record.key, name) for record, name in found}
 
@@ -95,11 +111,28 @@ def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
             row += [points(record.metrics.get(f"gap/{rate}")), induced(record, f"induced/{rate}")]
         return row
 
+    return cells
+
+
+def gap_rows(study: Study, records: Sequence[Record]) -> list[tuple[Record, dict[str, str]]]:
+    """The main table, for pages: each record with its cells by heading."""
+    records = _measured(records)
+    names, cells = task_names(records), _gap_cells(study, records)
+    rates = [_HEADINGS.get(rate, rate) for rate in study.headline]
+    headings = ["task", "accuracy", *(f"{r} {kind}" for r in rates for kind in ("gap", "induced"))]
+    rows = [[names[each.key] + "".join(_marks([each])), *cells(each)] for each in records]
+    return [
+        (record, dict(zip(headings, map(str.strip, row), strict=True)))
+        for record, row in zip(records, rows, strict=True)
+    ]
+
+
+def _gaps(study: Study, records: Sequence[Record]) -> list[str]:
     above, below = [""], ["acc."]
     for rate in study.headline:
         above += ["", f"{_HEADINGS.get(rate, rate)} "]
         below += ["gap", "induced "]
-    return _table(records, [above, below], cells)
+    return _table(records, [above, below], _gap_cells(study, records))
 
 
 def _extra(records: Sequence[Record], columns: Mapping[str, str]) -> list[str]:
@@ -143,7 +176,7 @@ def _marks(records: Sequence[Record]) -> list[str]:
     return [mark for mark, applies in apply.items() if applies]
 
 
-def _key(records: Sequence[Record]) -> list[str]:
+def key(records: Sequence[Record]) -> list[str]:
     terms = "gap: privileged minus unprivileged. induced: gap minus the control's"
     marks = _marks(records)
     if any(record.params["repeats"] > 1 for record in records):
@@ -151,31 +184,34 @@ def _key(records: Sequence[Record]) -> list[str]:
     return [f"{terms}.", *filter(None, ["  ".join(f"{m} {_MEANINGS[m]}." for m in marks)])]
 
 
-def _remarks(records: Sequence[Record]) -> list[str]:
+def remarks_on(record: Record) -> list[str]:
+    """Its failure, flags, undefined gaps and notes, in words."""
+    said = [f"{record.status.capitalize()}: {record.reason}"] if record.reason else []
+    said += [
+        f"{flag.replace('_', ' ').capitalize()}: {reason}"
+        for flag, reason in record.flags.items()
+        if not flag.startswith("clean/")
+    ]
+    said += [
+        f"No {name}: {why}" for name, why in record.undefined.items() if name.startswith("gap/")
+    ]
+    return list(dict.fromkeys(each.rstrip(".") for each in (*said, *record.notes)))
+
+
+def remarks(records: Sequence[Record]) -> list[str]:
     """Each distinct remark once, with the tasks that it concerns."""
     names = task_names(records)
     concerned: dict[str, list[str]] = {}
     for record in sorted(records, key=lambda each: (each.measured, not each.flags)):
-        remarks = [f"{record.status.capitalize()}: {record.reason}"] if record.reason else []
-        remarks += [
-            f"{flag.replace('_', ' ').capitalize()}: {reason}"
-            for flag, reason in record.flags.items()
-            if not flag.startswith("clean/")
-        ]
-        remarks += [
-            f"No {name}: {reason}"
-            for name, reason in record.undefined.items()
-            if name.startswith("gap/")
-        ]
-        for remark in dict.fromkeys([*remarks, *record.notes]):
-            concerned.setdefault(remark.rstrip("."), []).append(names[record.key])
+        for remark in remarks_on(record):
+            concerned.setdefault(remark, []).append(names[record.key])
     measured = sum(record.measured for record in records)
     lines = []
     for remark, tasks in concerned.items():
         everyone = len(tasks) == measured and not remark.startswith(("Failed", "Skipped"))
         who = "" if everyone else f" ({first_few(tasks, 2, '; ')})"
-        lines.append(wrap(f"- {remark}{who}.", "  "))
+        lines.append(f"{remark}{who}.")
     if len(lines) > _MOST_LINES:
         more = counted(len(lines) - _MOST_LINES, "more remark")
-        lines[_MOST_LINES:] = [f"- --format json has {more}."]
+        lines[_MOST_LINES:] = [f"--format json has {more}."]
     return lines

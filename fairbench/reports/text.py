@@ -8,6 +8,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from fairbench.core.naming import varying
+from fairbench.core.parts import AXES
+from fairbench.core.results import Record
 from fairbench.core.wording import printable
 
 WIDTH = 100
@@ -85,8 +88,23 @@ def spreadsheet_text(value: Any) -> Any:
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
 
 
-def csv_table(rows: Sequence[Mapping[str, Any]]) -> str:
-    names = list(dict.fromkeys(name for row in rows for name in row))
+def records_csv(records: Sequence[Record]) -> str:
+    return csv_table([record.row() for record in records], columns_of(records))
+
+
+def columns_of(records: Sequence[Record]) -> list[str]:
+    """Of their rows: what tells them apart, the main results, the other results, the settings."""
+    rates = dict.fromkeys(rate for r in records if r.task for rate in r.task.study.headline)
+    gaps = [f"{kind}/{rate}" for kind in ("induced", "gap") for rate in rates]
+    first = [*AXES, *varying(records), "is_control", "status", "accuracy"]
+    first += [gap + end for gap in gaps for end in ("", "_low", "_high")]
+    metrics = sorted({name for record in records for name in record.metrics})
+    every = dict.fromkeys(name for record in records for name in record.row())
+    return [name for name in dict.fromkeys([*first, *metrics, *every]) if name in every]
+
+
+def csv_table(rows: Sequence[Mapping[str, Any]], names: Sequence[str] = ()) -> str:
+    names = names or list(dict.fromkeys(name for row in rows for name in row))
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(spreadsheet_text, names))

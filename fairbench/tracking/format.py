@@ -2,10 +2,11 @@
 
 import io
 import json
+import math
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import lru_cache, partial
 from itertools import count, takewhile
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 from fairbench.core.errors import InputError, RunError
 from fairbench.core.parts import Part
 from fairbench.core.results import Numbers, Record
+from fairbench.core.wording import with_interval
 from fairbench.tracking import format_1
 from fairbench.tracking.artifacts import read_artifact
 from fairbench.tracking.runs import StoredRun
@@ -22,6 +24,8 @@ PREFIX = "fairbench."
 PREDICTIONS = "predictions.parquet"
 DETAILS = "details.json"
 EPOCH = "epoch/"
+DESCRIPTION = "mlflow.note.content"
+_HIDDEN = {"sketches", "parts", "family", "has_predictions", "command", "machine", "tasks"}
 _LONGEST_TAG = 5000
 _LONGEST_PARAM = 6000  # where MLflow cuts it
 _WORDS = ("undefined", "flags", "labels", "notes")
@@ -29,7 +33,8 @@ _SKETCHES = "sketches"  # more than a tag can hold goes on in `sketches.2`, `ske
 
 
 def tag(name: str) -> str:
-    return PREFIX + name
+    # The UI shows no tag that starts with `mlflow.`, so what only we read stays out of the way.
+    return f"mlflow.{PREFIX}{name}" if name.partition(".")[0] in _HIDDEN else PREFIX + name
 
 
 def _fitting(words: Any) -> str:
@@ -77,6 +82,23 @@ def tags_of(record: Record, *, has_predictions: bool) -> dict[str, str]:
         **_sketch_tags(record.sketches),
     }
     return {tag(name): value for name, value in tags.items() if value}
+
+
+def headline_metrics(record: Record) -> dict[str, float]:
+    """The main results once more, for the UI. It sorts by name, and capitals come first."""
+    assert record.task
+    metrics = record.metrics
+    found = {"Accuracy in percent": metrics.get("accuracy", math.nan)}
+    for rate in record.task.study.headline:
+        if (name := f"induced/{rate}") in metrics:
+            value, low, high = with_interval(metrics, name)
+            found[f"Induced {rate} in points"] = value
+            found[f"Induced {rate} margin"] = max(high - value, value - low)
+    return {name: round(100 * value, 1) for name, value in found.items() if math.isfinite(value)}
+
+
+def is_headline(metric: str) -> bool:
+    return metric.endswith((" in percent", " in points", " margin"))
 
 
 def params_as_text(params: Mapping[str, Any]) -> dict[str, str]:
@@ -135,16 +157,18 @@ def _nothing() -> None:
 
 def record_of(run: StoredRun, store: str) -> Record:
     """A finished or failed task's run, as a record."""
-    tags = run.tags
-    if (written_as := int(tags[tag("format")])) > FORMAT:
+    if (written_as := int(run.tags[tag("format")])) > FORMAT:
         raise InputError(f"Run {run.id} was written by a newer fairbench. Upgrade it.")
-    metrics = run.metrics
+    if written_as == 1:  # it hid no tag
+        run = replace(run, tags={tag(k.removeprefix(PREFIX)): v for k, v in run.tags.items()})
+    tags = run.tags
+    metrics = {k: v for k, v in run.metrics.items() if not (k.startswith(EPOCH) or is_headline(k))}
     record = Record(
         key=tags[tag("key")],
         status="cached" if run.status == "FINISHED" else "failed",
         is_control=tags[tag("is_control")] == "true",
         params={name: _param_value(text) for name, text in run.params.items()},
-        metrics=Numbers({k: v for k, v in metrics.items() if not k.startswith(EPOCH)}),
+        metrics=Numbers(metrics),
         run_id=run.id,
         control_key=tags.get(tag("control_key")),
         reason=tags.get(tag("failure")),
@@ -153,6 +177,7 @@ def record_of(run: StoredRun, store: str) -> Record:
         hardware={name: tags[tag(name)] for name in ("device", "precision") if tag(name) in tags},
         libraries=sys.intern(tags[tag("libraries")]),
         finished_at=run.end_time or 0,
+        seconds=((run.end_time or run.start_time) - run.start_time) / 1000,
         sketches=_sketches(tags),
         **{name: json.loads(tags[tag(name)]) for name in _WORDS if tag(name) in tags},
     )

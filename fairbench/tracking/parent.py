@@ -3,7 +3,7 @@
 import json
 import logging
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,12 +13,13 @@ from fairbench.core.cache import cache_folder
 from fairbench.core.draws import digest
 from fairbench.core.errors import RunError
 from fairbench.tracking.artifacts import read_artifact, read_artifacts
-from fairbench.tracking.format import params_as_text, tag
+from fairbench.tracking.format import DESCRIPTION, params_as_text, tag
 from fairbench.tracking.launcher import is_launched_for_us
 from fairbench.tracking.runs import Files, Query, StoredRun
 from fairbench.tracking.store import Store
 
 log = logging.getLogger(__name__)
+_MOST_LISTED = 200  # ids that fit in a tag
 
 
 class ParentRun:
@@ -65,14 +66,15 @@ class ParentRun:
 
     def _look_back(self) -> None:
         store = self._store
-        for run in list(store.search(Query({tag("command"): self._key}))):
+        query = Query({tag("command"): self._key}, experiment_id=store.experiment_id)
+        for run in list(store.search(query)):
             # Other code or libraries may draw other conclusions from the same tasks.
             if run.status == "FINISHED" and store.stamp().items() <= run.tags.items():
                 self._earlier = run
             elif run.status == "RUNNING" and run.tags[tag("machine")] == _machine():
                 store.end(run, "KILLED")
         if store.enclosing_run:
-            run = store.get(store.enclosing_run.info.run_id)  # an earlier study may have taken it
+            run = store.get(store.enclosing_run.id)  # an earlier study may have taken it
             if not is_launched_for_us(run.tags):
                 self._tags["mlflow.parentRunId"] = run.id
             elif tag("kind") not in run.tags:
@@ -103,25 +105,29 @@ class ParentRun:
         return run.id if run else None
 
     def log(
-        self,
-        metrics: Mapping[str, float] | None = None,
-        files: Files | None = None,
+        self, metrics: Mapping[str, float], files: Files, description: str, tasks: Collection[str]
     ) -> None:
-        steps = [(name, value, 0) for name, value in (metrics or {}).items()]
-        self._store.log(self.run, metrics=steps, files=files)
+        """`tasks` lists the ids of its tasks, if some are children of an earlier command."""
+        steps = [(name, value, 0) for name, value in metrics.items()]
+        listed = ",".join(tasks) if len(tasks) <= _MOST_LISTED else ""
+        tags = {DESCRIPTION: description, tag("tasks"): listed}
+        self._store.log(self.run, metrics=steps, files=files, tags=tags)
 
-    def reuse(self, name: str) -> Any:
+    def reuse(self, name: str, tasks: Collection[str]) -> Any:
         """A JSON file of the same command's last finished run, which then stands for this one."""
         if self._earlier is None:
             return None
-        store, source = self._store, self._earlier.artifact_uri
+        store, earlier, source = self._store, self._earlier, self._earlier.artifact_uri
+        # The launcher's run, or the user's own, must not be left without the results.
+        above = self._tags.get("mlflow.parentRunId")
+        is_new_place = self._launched or above not in (None, earlier.tags.get("mlflow.parentRunId"))
         try:
             content = json.loads(read_artifact(source, store.uri, name))
-            files = store.call(read_artifacts, source, store.uri) if self._launched else None
+            files = store.call(read_artifacts, source, store.uri) if is_new_place else {}
         except (RunError, KeyError, ValueError):  # lost or corrupt: the caller makes it again
             return None
-        if self._launched:
-            self.log(self._earlier.metrics, files)
+        if is_new_place:
+            self.log(earlier.metrics, files, earlier.tags.get(DESCRIPTION, ""), tasks)
         return content
 
 

@@ -10,7 +10,9 @@ Files = Mapping[str, bytes | str]  # a name may hold folders
 @dataclass(frozen=True)
 class StoredRun:
     id: str
+    experiment_id: str
     status: str
+    start_time: int
     end_time: int | None
     artifact_uri: str
     tags: Mapping[str, str]
@@ -27,3 +29,4 @@ class Query:
     params: Mapping[str, str] = field(default_factory=dict)
     started_at: int | None = None
     ended_after: int | None = None
+    experiment_id: str | None = None

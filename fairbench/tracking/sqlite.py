@@ -50,7 +50,7 @@ class SqliteRuns:
             )
 
     def find(self, query: Query) -> list[Any]:
-        """Oldest first, each as the arguments of `read`."""
+        """In the order in which they ended, each as the arguments of `read`."""
         conditions = ["lifecycle_stage = 'active'"]
         values: list[Any] = []
         for table, wanted in (("tags", query.tags), ("params", query.params)):
@@ -60,17 +60,19 @@ class SqliteRuns:
                     "AND value IN (SELECT value FROM json_each(?)))"
                 )
                 values += [name, json.dumps([choices] if isinstance(choices, str) else choices)]
-        for test, moment in (("start_time =", query.started_at), ("end_time >", query.ended_after)):
-            if moment is not None:
+        tests = {"start_time =": query.started_at, "end_time >": query.ended_after}
+        for test, value in {**tests, "experiment_id =": query.experiment_id}.items():
+            if value is not None:
                 conditions.append(f"{test} ?")
-                values.append(moment)
+                values.append(value)
         return self._rows(
-            "SELECT run_uuid, status, end_time, artifact_uri FROM runs "
-            f"WHERE {' AND '.join(conditions)} ORDER BY start_time, rowid",
+            "SELECT run_uuid, CAST(experiment_id AS TEXT), status, start_time, end_time, "
+            "artifact_uri FROM runs "
+            f"WHERE {' AND '.join(conditions)} ORDER BY end_time NULLS LAST, rowid",
             *values,
         )
 
-    def read(self, run_id: str, status: str, end_time: int | None, artifact_uri: str) -> StoredRun:
+    def read(self, run_id: str, *attributes: Any) -> StoredRun:
         def pairs(table: str, value: str = "value") -> list[Any]:
             return self._rows(f"SELECT key, {value} FROM {table} WHERE run_uuid = ?", run_id)
 
@@ -78,4 +80,4 @@ class SqliteRuns:
         if None in metrics.values():
             metrics = {name: math.nan if v is None else v for name, v in metrics.items()}
         tags, params = dict(pairs("tags")), dict(pairs("params"))
-        return StoredRun(run_id, status, end_time, artifact_uri, tags, params, metrics)
+        return StoredRun(run_id, *attributes, tags=tags, params=params, metrics=metrics)  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
@@ -9,7 +10,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from fairbench.core.errors import RunError
+from fairbench.core.errors import RunError, unknown
 from fairbench.core.results import Record
 from fairbench.tracking import format, location
 from fairbench.tracking.artifacts import write_artifacts
@@ -32,8 +33,8 @@ def now() -> int:
 def _plain(run: Any) -> StoredRun:
     info, data = run.info, run.data
     return StoredRun(
-        info.run_id, info.status, info.end_time, info.artifact_uri,
-        data.tags, data.params, data.metrics,
+        info.run_id, info.experiment_id, info.status, info.start_time, info.end_time,
+        info.artifact_uri, data.tags, data.params, data.metrics,
     )  # fmt: skip
 
 
@@ -72,23 +73,41 @@ class Store:
             return MlflowClient(self.uri)
 
     @cached_property
-    def enclosing_run(self) -> Any:
-        """The run that `MLFLOW_RUN_ID` names, if this store has it."""
-        if run_id := os.environ.get("MLFLOW_RUN_ID"):
+    def enclosing_run(self) -> StoredRun | None:
+        """The user's active run, or the one that `MLFLOW_RUN_ID` names, if this store has it."""
+        mlflow = sys.modules.get("mlflow")
+        active = mlflow and mlflow.active_run()
+        if run_id := active.info.run_id if active else os.environ.get("MLFLOW_RUN_ID"):
             with suppress(RunError):
-                return self.call(self.client.get_run, run_id)
+                return self.get(run_id)
         return None
 
     @cached_property
-    def _experiment(self) -> Any:
+    def experiment_id(self) -> str:
         """Where new runs go."""
-        client, name = self.client, os.environ.get("MLFLOW_EXPERIMENT_NAME")
+        if self.enclosing_run:
+            return self.enclosing_run.experiment_id
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
         if (given := os.environ.get("MLFLOW_EXPERIMENT_ID")) or not name:
-            usual = self.enclosing_run.info.experiment_id if self.enclosing_run else "0"
-            return client.get_experiment(given or usual)
-        return client.get_experiment_by_name(name) or client.get_experiment(
-            client.create_experiment(name)
-        )
+            return given or "0"
+
+        def find_or_create() -> str:
+            found = self.client.get_experiment_by_name(name)
+            return str(found.experiment_id if found else self.client.create_experiment(name))
+
+        with self.opening():
+            return self.call(find_or_create)
+
+    @cached_property
+    def experiments(self) -> dict[str, str]:
+        """Their names by id."""
+        return {e.experiment_id: e.name for e in self._pages(self.client.search_experiments)}
+
+    def find_experiment(self, name_or_id: str) -> str:
+        ids = {name: id_ for id_, name in self.experiments.items()}
+        if (found := ids.get(name_or_id, name_or_id)) not in self.experiments:
+            raise unknown("experiment", name_or_id, ids)
+        return found
 
     def _current_uri(self, artifact_uri: str, *, new: bool = False) -> str:
         """Where a run's artifacts are, though the store may have been moved or copied."""
@@ -115,7 +134,7 @@ class Store:
         return _plain(self.call(self.client.get_run, run_id))
 
     def search(self, query: Query) -> Iterator[StoredRun]:
-        """In every experiment, oldest first, so that new runs do not shift the pages."""
+        """In the order in which they ended, so that new runs do not shift the pages."""
         for run in self._search(query):
             yield replace(run, artifact_uri=self._current_uri(run.artifact_uri))
 
@@ -128,17 +147,16 @@ class Store:
             conditions += [] if moment is None else [f"attributes.{test} {moment}"]
         runs = self._pages(
             self.client.search_runs,
-            experiment_ids=self._experiment_ids,
+            experiment_ids=[query.experiment_id] if query.experiment_id else self._experiment_ids,
             filter_string=" AND ".join(conditions),
-            order_by=["attributes.start_time ASC"],
+            order_by=["attributes.end_time ASC"],
         )
         return map(_plain, runs)
 
     @cached_property
     def _experiment_ids(self) -> list[str]:
-        ours = [self.call(lambda: self._experiment)] if self._write else []
-        found = [*ours, *self._pages(self.client.search_experiments)]
-        return list({each.experiment_id for each in found})
+        ours = [self.experiment_id] if self._write else []
+        return list({*ours, *self.experiments})
 
     def _pages(self, search: Any, **query: Any) -> Iterator[Any]:
         token = None
@@ -148,10 +166,11 @@ class Store:
             if not (token := page.token):
                 return
 
-    def records(self, **params: str) -> list[Record]:
+    def records(self, experiment: str | None = None, **params: str) -> list[Record]:
         """Each stored task once: its latest finished run, or else its latest failure."""
         latest: dict[str, Record] = {}
-        for run in self.search(Query({tag("kind"): "task"}, params)):
+        within = None if experiment is None else self.find_experiment(experiment)
+        for run in self.search(Query({tag("kind"): "task"}, params, experiment_id=within)):
             if run.status in ("FINISHED", "FAILED"):
                 record = format.record_of(run, self.uri)
                 earlier = latest.get(record.key)
@@ -159,15 +178,15 @@ class Store:
                     latest[record.key] = record
         return list(latest.values())
 
-    def start(self, name: str, tags: Mapping[str, str]) -> StoredRun:
-        moment, attempts = now(), itertools.count()
+    def start(self, name: str, tags: Mapping[str, str], seconds_ago: float = 0) -> StoredRun:
+        moment, attempts = now() - round(1000 * seconds_ago), itertools.count()
 
         def create() -> StoredRun:
             if next(attempts):  # the request may have arrived though its answer did not
                 for run in self.search(Query(started_at=moment)):
                     if tags.items() <= run.tags.items():
                         return run
-            experiment, all_tags = self._experiment.experiment_id, {**self.stamp(), **tags}
+            experiment, all_tags = self.experiment_id, {**self.stamp(), **tags}
             return _plain(
                 self.client.create_run(experiment, moment, all_tags, name[:_LONGEST_NAME])
             )
@@ -200,6 +219,13 @@ class Store:
             [RunTag(name, value) for name, value in (tags or {}).items()],
             synchronous=True,
         )
+
+    def log_dataset(self, run: StoredRun, name: str, digest: str) -> None:
+        """Its name and hash, and nothing that leads to its rows."""
+        from mlflow.entities import Dataset, DatasetInput
+
+        dataset = Dataset(name[:_LONGEST_NAME], digest, "code", '{"tags": {}}')
+        self.call(self.client.log_inputs, run.id, [DatasetInput(dataset)])
 
     def end(self, run: StoredRun, status: str) -> None:
         self.call(self.client.set_terminated, run.id, status)

@@ -1,4 +1,4 @@
-"""Each task once in the store: finding those that are there, and writing the rest."""
+"""Each task once in an experiment: finding those that are there, and writing the rest."""
 
 from __future__ import annotations
 
@@ -14,10 +14,10 @@ from filelock import FileLock
 from fairbench.core.cache import cache_folder
 from fairbench.core.draws import digest
 from fairbench.core.results import Record
+from fairbench.reports.description import describe_task
 from fairbench.tracking import format
 from fairbench.tracking.artifacts import has_artifacts
 from fairbench.tracking.format import tag
-from fairbench.tracking.provenance import provenance
 from fairbench.tracking.runs import Query, StoredRun
 from fairbench.tracking.store import Store, now
 
@@ -46,7 +46,9 @@ class TaskRuns:
         with self._lock:  # so that no run has ended by now and is still being written
             self._looked = now()
         self._unfinished: dict[str, list[str]] = {}
-        self.found: dict[str, Record] = {}
+        self._origins: dict[str, dict[str, str]] = {}  # tags that a copy keeps
+        self.found: dict[str, Record] = {}  # in the experiment that new runs go to
+        self.elsewhere: dict[str, Record] = {}
 
     def _keeps_rows(self, planned: Planned) -> bool:
         return self._keep_predictions or not planned.task.dataset.private
@@ -75,9 +77,13 @@ class TaskRuns:
                 stored = format.record_of(run, self._store.uri)
                 # As it is named now: a file may have been renamed since.
                 named = planned.record("cached")
-                self.found[planned.key] = replace(
-                    stored, params=named.params, parts=named.parts, task=planned.task
-                )
+                record = replace(stored, params=named.params, parts=named.parts, task=planned.task)
+                if run.experiment_id == self._store.experiment_id:
+                    self.found[planned.key] = record
+                else:
+                    self.elsewhere[planned.key] = record
+                    origin = {name: run.tags[name] for name in self._store.stamp()}
+                    self._origins[planned.key] = origin | {tag("copied_from"): run.id}
 
     def _is_whole(self, run: StoredRun, planned: Planned) -> bool:
         """Conclusions and figures read the artifacts, which may have been deleted."""
@@ -96,8 +102,8 @@ class TaskRuns:
             yield
             self._looked = now()
 
-    def write(self, record: Record, name: str, parent_id: str, control_id: str | None) -> Record:
-        """Store a record, and return it with its bulky parts left in the store."""
+    def write(self, record: Record, name: str, parent_id: str, control: Record | None) -> Record:
+        """Store a record, new or from elsewhere, and return it without its bulky parts."""
         store, planned = self._store, self._planned[record.key]
         keeps_rows = record.measured and self._keeps_rows(planned)
         details = record.details()
@@ -108,19 +114,24 @@ class TaskRuns:
             files[format.PREDICTIONS] = record.predictions().to_parquet(index=False)
         tags = format.tags_of(record, has_predictions=keeps_rows)
         tags |= {tag("family"): _family(planned), "mlflow.parentRunId": parent_id}
-        if control_id:
-            tags[tag("control_run_id")] = control_id
-        metrics = [(metric, value, 0) for metric, value in record.metrics.items()]
+        if control and control.run_id:
+            tags[tag("control_run_id")] = control.run_id
+        if record.status == "cached":
+            tags |= self._origins[record.key]
+        tags[format.DESCRIPTION] = describe_task(record, control, parent_id, store.experiment_id)
+        numbers = {**format.headline_metrics(record), **record.metrics}
+        metrics = [(metric, value, 0) for metric, value in numbers.items()]
         for epoch, values in enumerate(details.get("history", ()), 1):
             metrics += [(format.EPOCH + metric, value, epoch) for metric, value in values.items()]
 
         for run_id in self._unfinished.pop(record.key, ()):
             if store.get(run_id).status == "RUNNING":  # left by a kill
                 store.call(store.client.delete_run, run_id)
-        run = store.start(name, tags)
+        run = store.start(name, tags, record.seconds)
+        store.log_dataset(run, record.params["dataset"], record.data_hash)
         store.log(run, params=format.params_as_text(record.params), metrics=metrics, files=files)
         store.end(run, "FINISHED" if record.measured else "FAILED")  # only now does it count
-        libraries = provenance()["libraries"]
+        libraries = run.tags[tag("libraries")]
         stored = replace(record, run_id=run.id, libraries=libraries, finished_at=now())
         format.read_on_demand(stored, run.artifact_uri, store.uri, predictions=keeps_rows)
         return stored

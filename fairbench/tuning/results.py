@@ -7,7 +7,7 @@ from typing import Any
 from fairbench.core.results import Record
 from fairbench.reports.text import csv_table
 from fairbench.tuning.settings import Settings
-from fairbench.tuning.text import describe
+from fairbench.tuning.text import describe, for_notebook
 
 
 @dataclass(frozen=True)
@@ -134,3 +134,20 @@ class Tuning:
 
     def __repr__(self) -> str:
         return describe(self.as_json(), (self.recommended or self.default).validation)
+
+    def figures(self) -> dict[str, Any]:
+        """Matplotlib figures of the front and of the parameters' importances, by name."""
+        from fairbench.reports.artifacts import captioned
+        from fairbench.tuning.figures import front_figure, importance_figure
+
+        found = self.as_json()
+        figures = {"front": front_figure(found)}
+        if self.importances:
+            figures["importances"] = importance_figure(found)
+        return {name: captioned(each, [self.default.validation]) for name, each in figures.items()}
+
+    def _repr_html_(self) -> str:
+        from fairbench.reports.notebook import as_html
+
+        blocks = for_notebook(self.as_json(), (self.recommended or self.default).validation)
+        return as_html([*blocks, *self.figures().values()])

@@ -210,7 +210,6 @@ def recommend(
 
 def _report(tuning: Tuning, run_id: str) -> tuple[Mapping[str, float], Files]:
     from fairbench.reports.style import render
-    from fairbench.tuning.figures import front_figure, importance_figure
 
     tuning = replace(tuning, run_id=run_id)
     found = tuning.as_json()
@@ -218,10 +217,8 @@ def _report(tuning: Tuning, run_id: str) -> tuple[Mapping[str, float], Files]:
         _RESULT: json.dumps(found),
         "summary.txt": f"{tuning!r}\n",
         "trials.csv": tuning.as_csv(),
-        "figures/front.png": render(front_figure(found)),
+        **{f"figures/{name}.png": render(each) for name, each in tuning.figures().items()},
     }
-    if tuning.importances:
-        files["figures/importances.png"] = render(importance_figure(found))
     metrics = {"trials": len(tuning.trials), "front_size": len(tuning.front)} | {
         f"{which}/{name}": value
         for which in ("default", "recommended")

@@ -19,9 +19,18 @@ _STOPS = {
 
 def describe(tuning: Json, shown: Record) -> str:
     """`shown` is the validation run of the recommendation, or else of the default."""
-    blocks = [_title(tuning), _front(tuning), _importances(tuning), _remarks(tuning, shown)]
-    blocks.append(_recommendation(tuning))
+    heads, rows, key = _front(tuning)
+    blocks = [_title(tuning), ruled_table(heads, rows), [wrap(key)], _importances(tuning)]
+    blocks += [_remarks(tuning, shown), _recommendation(tuning)]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def for_notebook(tuning: Json, shown: Record) -> list[Any]:
+    """The same, as paragraphs and a table."""
+    (_, below), rows, key = _front(tuning)
+    names = [*below[:-5], "validation acc.", "validation gap", "test acc.", "test gap", below[-1]]
+    table = [dict(zip(names, row, strict=True)) for row in rows]
+    return [*_title(tuning), table, key, *_remarks(tuning, shown), *_recommendation(tuning)]
 
 
 def aim_of(tuning: Json) -> str:
@@ -44,7 +53,8 @@ def _title(tuning: Json) -> list[str]:
     ]
 
 
-def _front(tuning: Json) -> list[str]:
+def _front(tuning: Json) -> tuple[list[list[str]], list[list[str]], str]:
+    """Its two rows of headings, its rows, and their key."""
     space = tuning["space"]
     marks = {
         name: trial["number"] for name in ("default", "recommended") if (trial := tuning[name])
@@ -74,7 +84,7 @@ def _front(tuning: Json) -> list[str]:
     if all(trial["number"] for trial in shown):
         shown.append(tuning["default"])
         key += " The default is not on the front."
-    return [*ruled_table([above, below], list(map(cells, shown))), "", wrap(key)]
+    return [above, below], list(map(cells, shown)), key
 
 
 def _importances(tuning: Json) -> list[str]:

@@ -25,7 +25,7 @@ from commands import ROOT, invoke
 from mlflow.projects.utils import load_project
 
 import fairbench
-from fairbench.cli import _COMMANDS, main
+from fairbench.cli import main
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -162,7 +162,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_the_options_in_the_text_exist():
-    commands = [main.get_command(None, name) for name in _COMMANDS]
+    commands = [main.get_command(None, name) for name in main.list_commands(None)]
     known = {flag for command in commands for each in command.params for flag in each.opts}
     known |= {"--help", "--env-manager", "--resources", "--gres"}  # of click, MLflow, Dask, Slurm
     for page in PAGES:

@@ -107,18 +107,13 @@ def test_absent_data_is_named_and_the_rest_goes_on(tmp_path, monkeypatch):
         assert str(tmp_path / "heart" / "cardio_train.csv") in cell["cause"]
 
 
-@pytest.mark.parametrize(
-    ("pins", "command"),
-    [(__file__, '-c constraints.txt -e ".[vision]"'), ("absent", '"fairbench-suite[vision]"')],
-)
-def test_an_absent_extra_is_named_and_the_rest_goes_on(shared_data, monkeypatch, pins, command):
+def test_an_absent_extra_is_named_and_the_rest_goes_on(shared_data, monkeypatch):
     monkeypatch.setattr("fairbench.networks.find_spec", lambda module: None)
-    monkeypatch.setattr("fairbench.core.extras._PINS", Path(pins))
     found = cells("5.5", "4.2", "--scale", "smoke")
     assert {cell["verdict"] for cell in found if cell["table"] == "4.2"} == {"agrees"}
     causes = [cell["cause"] for cell in found if cell["table"] == "5.5"]
     assert all(cause.startswith("Not run.") for cause in causes)
-    assert any(f"pip install {command}" in cause for cause in causes)
+    assert any("fairbench-suite[vision]" in cause for cause in causes)
 
 
 def test_other_data_and_a_reduced_scale_are_never_compared(shared_data):

@@ -29,7 +29,7 @@ def test_a_parent_holds_one_child_for_each_task(store):
     client = MlflowClient(store)
     control, record = results.records[:2]
     child = client.get_run(record.run_id)
-    assert child.info.run_name == "pima / mean / nb"
+    assert child.info.run_name == "mean / nb / pima"
     assert child.data.metrics == dict(record.metrics)
     assert (child.data.params["handler"], child.data.params["rate_unprivileged"]) == ("mean", "0.4")
     tags = child.data.tags

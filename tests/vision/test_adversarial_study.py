@@ -224,4 +224,5 @@ def test_without_the_extra_the_error_names_the_command():
         [sys.executable, "-c", code, "run", "adversarial", "--dry-run"],
         capture_output=True, text=True, check=False,
     )  # fmt: skip
-    assert done.returncode == 2 and 'pip install -c constraints.txt -e ".[vision]"' in done.stderr
+    assert done.returncode == 2 and f"{sys.executable} -m pip install -c " in done.stderr
+    assert done.stderr.strip().endswith("'fairbench-suite[vision]'")
