@@ -118,7 +118,8 @@ def test_the_cache_may_be_named_from_the_home_folder(store, tmp_path, monkeypatc
 def test_a_dry_run_counts_shared_fits_once(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = invoke("run", *SMALL, "--budget", "0.1,0.9", "--dry-run")
-    assert result.stdout.endswith("6 tasks (2 controls, 0 skipped) need 90 trainings.\n")
+    # Three fits, each with 20 repeats and 7 pairs on halves.
+    assert result.stdout.endswith("6 tasks (2 controls, 0 skipped) need 102 trainings.\n")
     assert not list(tmp_path.iterdir())
 
 

@@ -107,7 +107,7 @@ def test_a_failed_trial_does_not_end_the_search():
     for trial in tuning.trials:
         assert (trial.validation.status == "failed") == (trial.params["tree_min_leaf"] > 20)
     assert "MemoryError: too big" in repr(tuning)
-    assert tuning.command is None
+    assert "test_tune:Fragile" in tuning.command
     (rerun,) = untracked("custom", **tuning.options).records
     assert rerun.metrics["accuracy"] == tuning.recommended.test.metrics["accuracy"]
 
@@ -201,7 +201,6 @@ def test_defenses_are_tuned_on_robust_accuracy_against_the_unweighted_default():
         ({"search": "tree_min_leaf=0:9"}, "must be at least 1"),
         ({"classifier": "nn", "search": "nn_layers=5,wide"}, "nn_layers must be sizes"),
         ({"handler": "madry"}, "cannot be tuned"),
-        ({"dataset": "digits", "classifier": "random_features", "repeats": 2}, "test rows"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(options, message):

@@ -126,7 +126,7 @@ def own_folder(tmp_path):
     files = {
         "pets/001.png": picture(10),
         "pets/002.PNG": picture(20, mode="L", size=(40, 9)),
-        "pets/003.png": picture(30 * 256, mode="I;16"),
+        "pets/003.png": picture(200 * 257, mode="I;16"),
         "pets/004.png": picture(40),
         "pets/unlisted.png": picture(50),
         "labels.csv": "animal;light;id\ncat;day;001\ndog;night;002\nowl;day;003\n;day;004\n"
@@ -137,7 +137,7 @@ def own_folder(tmp_path):
 
 def test_a_users_folder(own_folder):
     data = load(own_folder, **OWN)
-    assert by_shade(data) == {10: ("cat", "day"), 20: ("dog", "night"), 30: ("owl", "day")}
+    assert by_shade(data) == {10: ("cat", "day"), 20: ("dog", "night"), 200: ("owl", "day")}
     said = " ".join(data.notes)
     assert "no row in the table" in said and "not there" in said and "no label" in said
     moved = shutil.copytree(own_folder, own_folder.with_name("elsewhere"))
