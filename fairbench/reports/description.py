@@ -31,7 +31,7 @@ def run_address(experiment_id: str, run_id: str) -> str:
 
 def describe_task(record: Record, control: Record | None, parent_id: str, experiment: str) -> str:
     assert record.task
-    record, rates = as_typed(record), record.task.study.headline
+    rates, record = record.task.study.headline, as_typed(record)
     params = record.params
     used = ", ".join(f"{axis} {params[axis]}" for axis in AXES[1:] if params[axis] != "none")
     about = f"{params['study']} on {params['dataset']}: {used}, "

@@ -3,14 +3,14 @@
 import base64
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from fairbench.reports.style import render
 
-Block = str | Sequence[Mapping[str, Any]] | Figure  # a paragraph, a table's rows, or a figure
+Block: TypeAlias = str | Sequence[Mapping[str, Any]] | Figure  # a paragraph, table or figure
 
 
 def as_html(blocks: Iterable[Block]) -> str:

@@ -70,4 +70,7 @@ def test_fresh_and_stored_grids_name_the_privileged_group_and_the_favorable_labe
     ]
     fresh, stored = invoke(*command), invoke(*command)
     assert fresh.stdout == stored.stdout
-    assert fresh.stdout.splitlines()[1] == "Privileged: age >30. Unprivileged: <=30. Favorable: credit = good."
+    assert (
+        fresh.stdout.splitlines()[1]
+        == "Privileged: age >30. Unprivileged: <=30. Favorable: credit = good."
+    )
