@@ -51,6 +51,7 @@ def components():
     # Time is linear in a forest's trees and rounds, so few will do.
     few = {"missforest": {"missforest_trees": 4, "missforest_rounds": 1}}
     few["miceforest"] = {"miceforest_rounds": 1}
+    few["knn"] = {"knn_neighbors": 1}
     few["miwae"] = {"miwae_steps": 100, "miwae_samples": 2}
     return {each.name: replace(each, **few.get(each.name, {})) for each in found}
 

@@ -83,6 +83,8 @@ def _describe(
     if tally.repeats > 1:
         stability = quality.label_stability
         sketched |= put_statistic(found, "label_stability", stability, tally, control, _TESTED_ONCE)
+        for kind in ("gap", "induced"):  # the spread of pseudo-values is not that of repeats
+            found.metrics.pop(f"{kind}/label_stability_sd", None)
     if not np.isnan(tally.score).any():
         sketched |= put_statistic(found, "auc", scores.areas, tally, control, _ONE_LABEL)
         _put_calibration(found, tally)

@@ -81,5 +81,5 @@ def test_multiple_imputation_is_proper():
         estimates.append(values.mean())
         variances.append(within + (1 + 1 / len(values)) * between)
     error = np.sqrt(np.mean((np.array(estimates) - CENTER[2]) ** 2))
-    # The ratio has a standard error of 0.04. Draws from one fitted model would give 0.75.
+    # The ratio has a standard error of 0.04. Draws from one fitted model give about 0.65.
     assert np.sqrt(np.mean(variances)) / error == pytest.approx(1, abs=0.13)
