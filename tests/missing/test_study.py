@@ -145,6 +145,17 @@ def test_imputation_error_counts_categories_and_only_cells_with_a_known_truth():
         assert record.metrics[f"{part}/unprivileged/rmse"] == pytest.approx(1, abs=0.15)
 
 
+def test_imputation_error_is_of_the_mean_of_several_tables():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 3)), columns=list("abc"))
+    frame = frame.assign(g=rng.choice(["p", "u"], 3000), y=rng.integers(2, size=3000))
+    results = run(frame, target="y", favorable=1, group="g", privileged="p", repeats=2,
+                  handler="multiple_imputation", imputations=[1, 4])  # fmt: skip
+    for record, tables in zip(studied(results), (1, 4), strict=True):
+        # The columns say nothing of each other, so a value and each draw have a variance of 1.
+        assert record.metrics["imputation/rmse"] == pytest.approx((1 + 1 / tables) ** 0.5, abs=0.06)
+
+
 def test_no_test_row_is_dropped():
     results = run(handler="drop", test_missing=True, n_rows=500, repeats=2)
     assert [len(record.predictions()) for record in results.records] == [200, 200]

@@ -143,7 +143,12 @@ def test_a_store_written_by_each_format_opens_whole(archive, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     records = Store(write=False).records()
     assert numbers(records) == numbers(json.loads(Path("printed.json").read_text()))
-    ranked = {run for row in leaderboard().rows if row["rank"] for run in row["run_ids"]}
+    ranked = {
+        run
+        for row in leaderboard(older_versions=True).rows
+        if row["rank"]
+        for run in row["run_ids"]
+    }
     assert ranked >= {record.run_id for record in records if not record.is_control}
     for record in records:
         rows = record.predictions()
