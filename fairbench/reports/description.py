@@ -100,8 +100,10 @@ def _bullets(sentences: Sequence[str]) -> str:
 
 
 def _table(rows: Sequence[Mapping[str, str]]) -> str:
-    lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    # The UI leaves no room between columns, so each cell ends in a wide space.
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    head, *body = ("|" + "&emsp;|".join(line) + "|" for line in lines)
+    return "\n".join([head, "|" + "---|" * len(rows[0]), *body])
 
 
 def _fitting(blocks: Sequence[str]) -> str:

@@ -59,8 +59,9 @@ def of_task(record: Record, rates: Sequence[str]) -> str:
             f"{accuracy}"
         )
     return (
-        f"It induces {_size(record, name)}, and {_direction(record, name)}. That is beyond noise "
-        f"for this task alone; the grid's summary allows for all its comparisons. {accuracy}"
+        f"Its largest clear induced gap is {_size(record, name)}, where "
+        f"{_direction(record, name)}. {accuracy} Only the grid's summary allows for the number of "
+        "tasks."
     )
 
 
