@@ -1,10 +1,9 @@
 """Options as users write them, on the command line or in Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
+from itertools import islice
 from os import PathLike
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import UNSET
@@ -28,9 +27,10 @@ def listed(value: Any) -> list[Any]:
     """The items of comma text or of a sequence; anything else is one item."""
     if isinstance(value, str):
         return split(value, ",")
-    if not isinstance(value, list | tuple | range | np.ndarray):
+    is_column = not isinstance(value, type) and len(getattr(value, "shape", ())) == 1
+    if not is_column and not isinstance(value, list | tuple | range | Set):
         return [value]
-    items = list(value[: MOST_TASKS + 1])  # a range may be too long to hold, or even to count
+    items = list(islice(value, MOST_TASKS + 1))  # a range may be too long to hold, or even to count
     if len(items) > MOST_TASKS:
         raise InputError(f"An option lists too many values; the limit is {MOST_TASKS:,}.")
     return items

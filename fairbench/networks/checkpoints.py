@@ -13,7 +13,7 @@ from torch import Tensor
 from fairbench.core.cache import cache_folder
 from fairbench.core.files import make_room, mark_used, replacing
 
-_HISTORY, _CHECKSUM = "facts", "checksum"
+_HISTORY, _CHECKSUM = "history", "checksum"
 
 
 def _checksum(tensors: Mapping[str, Tensor]) -> int:

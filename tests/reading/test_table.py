@@ -103,3 +103,12 @@ def test_broken_files_get_one_line(tmp_path, name, content, message):
 def test_too_many_rows_are_refused_before_parsing(tmp_path):
     with pytest.raises(InputError, match="limit is 2,000,000"):
         read(tmp_path, "a,b\n" + "1,2\n" * (limits.MOST_ROWS + 100) + '"unclosed')
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"), [("Total,210,10", 20), ("Summe,210,", 20), (",210,10", 20), ("f,210,1", 21)]
+)
+def test_a_row_of_totals_is_no_person(tmp_path, last, rows):
+    lines = ["sex,age,hired", *(f"{'fm'[n % 2]},{n},{n % 2}" for n in range(1, 21)), last]
+    (tmp_path / "hires.csv").write_text("\n".join(lines))
+    assert len(read_table(tmp_path / "hires.csv")) == rows

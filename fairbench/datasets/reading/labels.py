@@ -10,6 +10,7 @@ import pandas as pd
 
 from fairbench.core.data import Array, Rows, Schema
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import listed
 from fairbench.datasets.reading.cases import case_weights, person_codes, person_note, weight_note
 from fairbench.datasets.reading.persons import copied_rows, find_key
 from fairbench.datasets.reading.thresholds import Threshold
@@ -17,7 +18,6 @@ from fairbench.datasets.reading.values import (
     NUMBER,
     Categories,
     categorize,
-    listed,
     match_key,
     near_twins,
     tidy,

@@ -5,7 +5,8 @@ import pandas as pd
 
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError
-from fairbench.datasets.reading.values import listed, match_key, missing_keys
+from fairbench.core.options import listed
+from fairbench.datasets.reading.values import match_key, missing_keys
 
 MARKS = {"point": ".", "comma": ","}
 _SPACES = " \u00a0\u202f\u2009"

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,7 @@ _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".csv.gz", ".tsv.gz", *_EXCEL, *_PARQUET, *READERS)
 _DELIMITERS = [",", ";", "\t", "|"]
+_FEWEST_SUMMED = 10
 
 
 class Table(NamedTuple):
@@ -88,6 +90,8 @@ def tidy_table(frame: pd.DataFrame, decimal: str | None = None, usual: str | Non
 
 def _from_cells(cells: pd.DataFrame, decimal: str | None, usual: str | None) -> Table:
     tidied, text = tidy_table(cells, decimal, usual)
+    if _ends_in_totals(tidied):
+        tidied, text = tidy_table(text.iloc[:-1], decimal, usual)
     comma = decimal == "comma" or usual is None
     columns = {
         at: _as_pandas_reads(text.iloc[:, at], tidied.iloc[:, at], comma)
@@ -95,6 +99,17 @@ def _from_cells(cells: pd.DataFrame, decimal: str | None, usual: str | None) -> 
     }
     names = [name or f"Unnamed: {at}" for at, name in enumerate(text.columns)]
     return Table(tidied, pd.DataFrame(columns, copy=False).set_axis(names, axis=1))
+
+
+def _ends_in_totals(table: pd.DataFrame) -> bool:
+    """Whether most numbers of the last row are the sums of their columns, as in a spreadsheet."""
+    numbers = table.select_dtypes("number")
+    last, above = numbers.iloc[-1].dropna(), numbers.iloc[:-1]
+    # A sum of a few numbers, or of some that cancel, could be met by chance.
+    telling = [name for name in last.index if (above[name].fillna(0) != 0).sum() >= _FEWEST_SUMMED]
+    large = [name for name in telling if abs(last[name]) > above[name].abs().max()]
+    sums = [name for name in large if math.isclose(last[name], above[name].sum(), rel_tol=1e-4)]
+    return 2 * len(sums) > len(telling)
 
 
 def _as_pandas_reads(text: pd.Series, tidied: pd.Series, decimal_comma: bool) -> pd.Series:

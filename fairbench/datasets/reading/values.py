@@ -14,6 +14,7 @@ import pandas as pd
 
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import listed
 
 # "None" and "unknown" are not here: both are common answers in their own right.
 _MISSING = frozenset(
@@ -96,13 +97,6 @@ def find_columns(spec: object, columns: Iterable[object], kind: str) -> list[str
     names = [str(column) for column in columns]
     wanted = [] if spec is None else [spec] if str(spec) in names else listed(spec)
     return list(dict.fromkeys(find_column(name, names, kind) for name in wanted))
-
-
-def listed(spec: object) -> list[object]:
-    """The items of a Python list, or of comma text."""
-    if isinstance(spec, str):
-        return [item for item in spec.split(",") if item.strip()]
-    return list(spec) if isinstance(spec, Iterable) else [spec]
 
 
 @dataclass(frozen=True, eq=False)
