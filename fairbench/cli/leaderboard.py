@@ -17,14 +17,17 @@ from fairbench.leaderboard.question import ACCURACY_MARGIN, COLUMNS, ask
 from fairbench.metrics.rates import RATES
 
 
-def _leaderboard(format: str | None, out: str, figure: str, bundle: str, **values: Any) -> None:
+def _leaderboard(
+    format: str | None, out: str, figure: str, bundle: str, experiment: str | None, **values: Any
+) -> None:
     outputs = Outputs.checked(format, out, figure, bundle)
     question = ask(**options.given(values))
 
     from fairbench.engine.session import Session
     from fairbench.tracking.store import Store
 
-    board = Leaderboard(stored_records(Store(write=False), question), question, outputs.format)
+    records = stored_records(Store(write=False), question, experiment)
+    board = Leaderboard(records, question, outputs.format)
     files = board.write(outputs)
     text = files[outputs.out] if outputs.out else board.render(outputs.format)
     if not outputs.out:
@@ -33,6 +36,7 @@ def _leaderboard(format: str | None, out: str, figure: str, bundle: str, **value
         click.echo(f"Wrote {os.path.abspath(path)}", err=True)
     if os.environ.get("MLFLOW_RUN_ID"):
         logged = {f"leaderboard{FORMATS[outputs.format][0]}": text}
+        logged["summary.txt"] = board.summary
         for path, content in files.items():
             if outputs.bundle and path.is_relative_to(outputs.bundle):
                 logged[f"bundle/{path.relative_to(outputs.bundle).as_posix()}"] = content
@@ -98,6 +102,9 @@ command = click.Command(
             ["--names"],
             metavar="OLD=NEW,…",
             help="Your own names for methods, data sets, scenarios and metrics.",
+        ),
+        click.Option(
+            ["--experiment"], metavar="NAME", help="Only runs of this MLflow experiment, or ID."
         ),
         options.switch("--older-versions", "Rank earlier versions of a component too."),
         click.Option(

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from fairbench.core.errors import InputError
 from fairbench.core.results import Record
 from fairbench.leaderboard.board import Leaderboard
 from fairbench.leaderboard.outputs import Outputs
@@ -29,6 +30,7 @@ def leaderboard(
     columns: str | None = None,
     names: Mapping[str, str] | str | None = None,
     older_versions: bool = False,
+    experiment: str | None = None,
     format: str | None = None,
     out: str | PathLike[str] | None = None,
     figure: str | PathLike[str] | None = None,
@@ -57,6 +59,7 @@ def leaderboard(
         columns: `dataset` or `scenario`, for the table that breaks a pooled ranking down.
         names: Your own names for methods, data sets, scenarios and metrics, by the printed ones.
         older_versions: Rank earlier versions of a component too.
+        experiment: Read only this MLflow experiment of the store, by its name or ID.
         format: `markdown`, `csv`, `json`, `latex` or `html`.
         out, figure, bundle: Where to write the tables, the figure, and a folder with everything.
         filters: Any axis or parameter, with the values to keep.
@@ -77,15 +80,18 @@ def leaderboard(
     if records is None:
         from fairbench.tracking.store import Store
 
-        records = stored_records(Store(write=False), question)
+        records = stored_records(Store(write=False), question, experiment)
+    elif experiment is not None:
+        raise InputError("experiment chooses runs from the store, so it cannot go with records.")
     board = Leaderboard(records, question, outputs.format)
     board.write(outputs)
     return board
 
 
-def stored_records(store: Store, question: Question) -> list[Record]:
+def stored_records(store: Store, question: Question, experiment: str | None) -> list[Record]:
     """Only a study narrows the search: controls and newer versions may fail any other filter."""
+    experiment = None if experiment in (None, "") else str(experiment)
     studies = question.filters.get("study", ())
     if len(studies) == 1 and studies[0].isidentifier() and studies[0].islower():
-        return store.records(study=studies[0]) or store.records()
-    return store.records()
+        return store.records(experiment, study=studies[0]) or store.records(experiment)
+    return store.records(experiment)

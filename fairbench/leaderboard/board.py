@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +19,13 @@ from fairbench.leaderboard.question import Question, with_metrics_of
 from fairbench.leaderboard.rows import rows_of
 from fairbench.leaderboard.runs import place
 from fairbench.leaderboard.tables import tables_of
-from fairbench.reports.text import csv_table, json_lines
+from fairbench.reports.text import csv_table, json_lines, wrap
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+_MOST_IN_SUMMARY = 12
 
 
 class Leaderboard:
@@ -62,6 +65,12 @@ class Leaderboard:
     @cached_property
     def _views(self) -> list[display.TableView]:
         return [view for table in self._shown for view in display.views(table, self.question)]
+
+    @property
+    def summary(self) -> str:
+        """The result of each of the first tables, in a sentence."""
+        shown = self._views[:_MOST_IN_SUMMARY]
+        return "".join(f"{wrap(view.title)}\n{wrap(view.result)}\n\n" for view in shown)
 
     def render(self, format: str) -> str:
         format = format_named(format)
@@ -113,6 +122,20 @@ class Leaderboard:
 
     def __repr__(self) -> str:
         return self.render(self.format)
+
+    def _repr_html_(self) -> str:
+        from fairbench.reports.notebook import Block, as_html
+
+        blocks: list[Block] = []
+        for view in self._views:
+            rows = [
+                {column.heading: cell.text for column, cell in zip(view.columns, row, strict=True)}
+                for row in view.rows
+            ]
+            blocks += [f"{view.title}. {view.result}", rows, " ".join([view.caption, *view.notes])]
+            blocks += [f"Not ranked: {line}" for line in view.apart]
+        blocks.append(display.shared_legend(self._views))
+        return as_html([*blocks, *(figure for _, figure in islice(self.figures(), 1))])
 
     def _repr_markdown_(self) -> str:
         return self.render("markdown")

@@ -74,6 +74,12 @@ class Measure:
         return self.kind in ("induced", "gap")
 
     @property
+    def is_share(self) -> bool:
+        """Whether it is known to lie between 0 and 1."""
+        name = self.rate.rpartition("/")[2]
+        return self.kind not in GAPS and name in DIRECTIONS and name != "rmse"
+
+    @property
     def clean(self) -> str:
         return "clean/" if self.prefix.startswith("clean/") else ""
 

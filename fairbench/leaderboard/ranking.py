@@ -62,9 +62,10 @@ def estimates(entries: Sequence[Entry], measure: Measure) -> list[Estimate | Non
 
 
 def _estimates(found: Scores, measure: Measure) -> list[Estimate]:
-    return [
-        _estimate(*each, measure) for each in zip(found.estimates, *found.intervals(), strict=True)
-    ]
+    ends = np.array(found.intervals())
+    if measure.is_share:
+        ends = np.clip(ends, *((-1, 0) if measure.kind == "highest" else (0, 1)))
+    return [_estimate(v, a, b, measure) for v, a, b in zip(found.estimates, *ends, strict=True)]
 
 
 def _estimate(value: float, low: float, high: float, measure: Measure) -> Estimate:

@@ -72,8 +72,9 @@ def _against(table: Table, one: Entry) -> str:
     why = " and ".join(_WHY[each] for each in one.barred)
     return (
         f"{one.name} ranks {one.rank} of {len(table.entries)}"
-        + (f" and cannot lead, for {why}" if why else "")
-        + f": its {table.measure.words} ({table.measure.shown(one.size)}) {'; '.join(clauses)}"
+        f" by the {table.measure.words} ({table.measure.shown(one.size)})"
+        + (f", and cannot lead for {why}" if why else "")
+        + f": it {'; it '.join(clauses)}"
     )
 
 

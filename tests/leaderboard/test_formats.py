@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import html
 import io
 import json
 import re
@@ -49,6 +50,14 @@ def test_markdown_keeps_its_columns_and_marks_the_best(odd_case):
     assert re.sub(r"\\(.)", r"\1", worst["Handler"]) == ODD_NAME + "§"
     for heading, name in {"Induced": "induced/accuracy", "Accuracy": "accuracy"}.items():
         assert float(worst[heading]) == pytest.approx(100 * row[name], abs=0.005)
+
+
+@pytest.mark.filterwarnings("ignore:Glyph .* missing from font")
+def test_a_notebook_gets_the_result_the_table_and_a_figure(odd_case):
+    shown = leaderboard(odd_case, dataset="synthetic_correlated")._repr_html_()
+    assert "has the smallest induced accuracy gap" in shown
+    assert f"<td>{html.escape(ODD_NAME)}§</td>" in shown
+    assert shown.count("<img") == 1
 
 
 def test_latex_compiles_with_booktabs_alone_and_fits_the_page(odd_case, program, tmp_path):

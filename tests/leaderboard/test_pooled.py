@@ -232,6 +232,11 @@ def test_any_logged_value_can_rank(grid, options, name, sign):
     assert json.loads(board.render("json"))[0]["ranked_by"] == name
 
 
+def test_the_interval_of_a_share_ends_at_one(grid):
+    board = leaderboard(with_values(grid, lambda _: {"auc": 0.99}, reach=0.1), metric="auc")
+    assert {row["size_high"] for row in board.rows} == {1}
+
+
 def test_a_random_donor_has_clearly_the_larger_imputation_error(grid):
     """Twice the variance of the mean's."""
     rows = by_name(leaderboard(grid, metric="imputation/rmse", pooled=True))

@@ -168,3 +168,4 @@ def test_under_mlflow_run_the_output_goes_to_that_run(store, monkeypatch):
     monkeypatch.setenv("MLFLOW_RUN_ID", run_id)
     printed = invoke("leaderboard", "--study", "all", "--by", "auto", "--format", "latex").stdout
     assert Path(client.download_artifacts(run_id, "leaderboard.tex", ".")).read_text() == printed
+    assert "mean is the only entry" in client.get_run(run_id).data.tags["mlflow.note.content"]

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from troublemakers import Raises
 
 import fairbench
-from fairbench.tracking.store import Store
 
 GRID = {"handler": "mean,drop", "classifier": "nb", "repeats": 3, "jobs": 1, "progress": False}
 
@@ -48,7 +47,7 @@ def test_a_new_experiment_shows_a_stored_grid_without_computing_it(store, monkey
     assert fairbench.run("missing_values", **grid).run_id == final.run_id
 
     for options, entries in ({}, 3), ({"experiment": "final"}, 2), ({"experiment": "pilots"}, 3):
-        assert len(fairbench.leaderboard.leaderboard(Store().records(**options)).rows) == entries
+        assert len(fairbench.leaderboard.leaderboard(**options).rows) == entries
 
 
 def test_repeats_average_to_the_tasks_metrics_and_figures_name_the_data():
