@@ -74,11 +74,12 @@ def main():
         _, searching = cpu_seconds(mlflows_search)
         board, ranking = cpu_seconds(leaderboard)
 
-    print(f"{copies * len(grid.records):,} runs in {len(board.tables)} tables")
+    tables = f"{len(board.tables)} tables and {len(board.summaries)} pooled ones"
+    print(f"{copies * len(grid.records):,} runs in {tables}")
     print(f"MLflow's search alone: {searching:.1f} s")
     for format in ("markdown", "json", "csv", "latex", "html"):
         vars(board).pop("rows", None)  # each format pays for what it shares with another
-        vars(board).pop("_sheets", None)
+        vars(board).pop("_views", None)
         _, writing = cpu_seconds(partial(board.render, format))
         print(f"Searching, ranking and writing {format}: {ranking + writing:.1f} s")
 

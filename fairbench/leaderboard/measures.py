@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from scipy.special import ndtri, stdtrit
 
@@ -126,8 +126,7 @@ class Term:
     sketch: Sketch | None
 
     def __neg__(self) -> "Term":
-        sketch = self.sketch and replace(self.sketch, numbers=-self.sketch.numbers)
-        return Term(-self.value, self.reach, sketch)
+        return Term(-self.value, self.reach, self.sketch and -self.sketch)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -197,7 +196,7 @@ def _sketch(record: Record, name: str) -> Sketch | None:
     if not text or has_old_intervals(record):
         return None
     sketch = Sketch.read(text)
-    return replace(sketch, numbers=-sketch.numbers) if mirrored else sketch
+    return -sketch if mirrored else sketch
 
 
 def has_old_intervals(record: Record) -> bool:

@@ -50,7 +50,7 @@ def scores(entries: Sequence[Entry], measure: Measure, *, compared: bool = True)
     if measure.kind == "amplification" and not (compared and shared):
         readings = [[amplification(run.record, measure) for run in row] for row in grid]
     else:
-        readings = [[reading(run.record, run.control, measure) for run in row] for row in grid]
+        readings = [[run.reading(measure) for run in row] for row in grid]
     return Scores(readings, _weights(entries[0]), list(map(people, grid[0])))
 
 
@@ -145,8 +145,7 @@ def _levels_down(entry: Entry, baseline: Entry, measure: Measure) -> bool:
         return False
     sides = [Measure(direction, name) for name in names]
     readings = [
-        [reading(run.record, None, side) for side in sides for run in each.runs]
-        for each in (entry, baseline)
+        [run.reading(side) for side in sides for run in each.runs] for each in (entry, baseline)
     ]
     weights = _weights(entry)
     both = Scores(readings, np.tile(weights, 2) / 2, [*map(people, entry.runs)] * 2)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from fairbench.core.errors import InputError
 from fairbench.core.parameters import Parameter, parameters_of
 from fairbench.core.parts import KINDS, Part, qualified
 from fairbench.core.results import Record
+from fairbench.leaderboard.measures import Measure, Reading, reading
 from fairbench.leaderboard.names import METHODS, Attributes
 from fairbench.leaderboard.question import Question, matcher, select
 from fairbench.leaderboard.versions import older_parts, versions_of, without_doubles
@@ -26,6 +27,13 @@ class Run:
     setting: Attributes  # all the rest, which must be equal within a table
     older_parts: frozenset[Part]  # those that are not the current version
     is_baseline: bool = False  # it is the control of the others, as ordinary training is
+    _readings: dict[Measure, Reading] = field(default_factory=dict)
+
+    def reading(self, measure: Measure) -> Reading:
+        """Kept, since a run counts in its own table, a pooled one, and their figures."""
+        if measure not in self._readings:
+            self._readings[measure] = reading(self.record, self.control, measure)
+        return self._readings[measure]
 
     @property
     def older(self) -> bool:

@@ -8,7 +8,7 @@ signs, which keeps sums of squares in expectation (a count sketch). The same goe
 import base64
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -43,10 +43,13 @@ class Sketch:
         numbers = np.frombuffer(base64.b64decode(packed), "<f2").astype(float) / _SCALE
         return cls(f"{head} {len(numbers)}", blocks, overlapping, pairs, numbers)
 
+    def __neg__(self) -> "Sketch":
+        return Sketch(self.rows, self.blocks, self.overlapping, self.pairs, -self.numbers)
+
     def __sub__(self, other: "Sketch") -> "Sketch":
         numbers = self.numbers - other.numbers
         numbers[0] = self.numbers[0]
-        return replace(self, numbers=numbers)
+        return Sketch(self.rows, self.blocks, self.overlapping, self.pairs, numbers)
 
 
 def sketches(

@@ -29,7 +29,7 @@ from fairbench.cli import main
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-NOT_SHIPPED = re.compile(r"\b(bank|compas|heart|utkface)\b")
+NOT_SHIPPED = re.compile(r"\b(bank|compas|credit_default|heart|utkface)\b")
 NOT_RUN = {
     "make": "installs, or runs these tests",
     "source": "needs a shell that lasts",
