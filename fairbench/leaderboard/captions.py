@@ -1,6 +1,7 @@
 """What a reader must be told about a table: setting, protocol, repeats, sign and test."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from fairbench.core.parts import KINDS
 from fairbench.core.wording import counted, first_few
@@ -26,6 +27,8 @@ def caption(table: Table) -> str:
         f"size of the {measure.words}" if measure.by_size else f"{measure.kind} {measure.words}"
     )
     ranked = measure.words if measure.kind == "amplification" else ranked
+    if any(entry.has(measure.of("privileged")) for entry in table.entries):
+        ranked += f"; a group's column holds its own {replace(measure, kind='').words}"
     return _sentences(
         f"{_subject(table)}{data}, ranked by the {ranked}.", _conditions(table), *_terms(table)
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fairbench.core.wording import points
 from fairbench.leaderboard import captions, notes
-from fairbench.leaderboard.entries import Entry, Estimate
+from fairbench.leaderboard.entries import LEVELS_DOWN, Entry, Estimate
 from fairbench.leaderboard.measures import GAPS, Measure
 from fairbench.leaderboard.pooled import Pool
 from fairbench.leaderboard.question import Question
@@ -165,12 +165,13 @@ def _means(table: Table) -> Iterator[Column]:
     measure = table.measure
     kinds = GAPS if measure.kind in GAPS and not isinstance(table, Pool) else ()
     is_crowded = len(table.measures) > 1 or table.ranking.against is not None
+    needed = _SIDES if any(LEVELS_DOWN in entry.barred for entry in table.entries) else ()
+    shown = needed if is_crowded else (measure.kind, *_SIDES)
     for kind in (*sorted(kinds, key=lambda kind: kind != measure.kind), *_SIDES):
         values = [entry.mean(measure.of(kind)) for entry in table.entries]
         if any(each is not None for each in values) and not kind == measure.kind == "amplification":
-            is_minor = is_crowded or kind not in (measure.kind, *_SIDES)
             cells = [_points(each, signed=kind in GAPS) for each in values]
-            yield Column(kind.capitalize(), cells, is_minor=is_minor)
+            yield Column(kind.capitalize(), cells, is_minor=kind not in shown)
 
 
 def _apart(table: Table, entry: Entry) -> str:

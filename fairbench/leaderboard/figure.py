@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 
 from fairbench.leaderboard.entries import MARKS, Entry, Estimate
 from fairbench.leaderboard.measures import GAPS
-from fairbench.leaderboard.names import distinct_names
+from fairbench.leaderboard.names import Attributes, distinct_names
 from fairbench.leaderboard.pooled import Pool
 from fairbench.leaderboard.ranking import estimates
 from fairbench.leaderboard.tables import Table
@@ -64,8 +64,10 @@ def figures(tables: Sequence[Table], *, narrow: bool = False) -> Iterator[tuple[
         if table.friedman is not None:
             yield f"{title}, critical differences", _critical_differences(table, looks)
         if curves := _curves(table, looks):
+            entries = {e.name: e.pooled or e for each in table.tables for e in each.entries}
+            keys = _keys(list(entries.values()), looks)
             for drawn in [{name: curves[name]} for name in curves] if narrow else [curves]:
-                figure = _grid(drawn, RATE_LABEL, _axis_label(table), _keys(table, looks))
+                figure = _grid(drawn, RATE_LABEL, _axis_label(table), keys)
                 yield f"{title}, by rate", figure
 
 
@@ -82,8 +84,8 @@ def _axis_label(table: Table) -> str:
     return f"{words[0].upper()}{words[1:]} ({'points' if measure.kind in GAPS else '× 100'})"
 
 
-def _keys(table: Table, looks: Looks, **style: Any) -> dict[str, Line2D]:
-    named = table.entries[:_MOST_IN_LEGEND]
+def _keys(entries: Sequence[Entry], looks: Looks, **style: Any) -> dict[str, Line2D]:
+    named = entries[:_MOST_IN_LEGEND]
     keys = {entry.marked_name: Line2D([], [], **{**looks[entry.name], **style}) for entry in named}
     marks = {"†": "uses the group", **{mark: why for why, mark in MARKS.items()}}
     return keys | {
@@ -149,7 +151,7 @@ def _trade_off(table: Table, parts: Mapping[str, Sequence[Entry]], looks: Looks)
         if measure.by_size:
             axes.set_xlim(left=0)
 
-    keys = _keys(table, looks, **dots)
+    keys = _keys(table.entries, looks, **dots)
     if len(named) < len(table.entries):
         keys["others"] = Line2D([], [], linestyle="none", **_UNNAMED)
     keys["Pareto front"] = Line2D([], [], marker="o", ms=10, mfc="none", mew=0.8, **_FRONT)
@@ -161,21 +163,20 @@ def _trade_off(table: Table, parts: Mapping[str, Sequence[Entry]], looks: Looks)
 
 
 def _curves(pool: Pool, looks: Looks) -> dict[str, Callable[[Axes], None]]:
-    """A plot for each table that ran at several rates."""
-    sweeps: dict[Any, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, place in enumerate(pool.places):
-        if RATE in (setting := place.table.setting):
-            (disparity,) = place.table.runs[0].record.parts_of("disparity")
-            rest = ((name, setting.get(name, "none")) for name in disparity.params if name != RATE)
-            sweeps[("data", place.data), *rest][setting[RATE]].append(at)
+    """A plot for each data set that ran at several rates, with every method that ran on it."""
+    sweeps: dict[Attributes, list[Table]] = defaultdict(list)
+    for table, data in {place.table: place.data for place in pool.places}.items():
+        if RATE in table.setting:
+            (disparity,) = table.runs[0].record.parts_of("disparity")
+            rest = ((n, table.setting.get(n, "none")) for n in disparity.params if n != RATE)
+            sweeps[("data", data), *rest].append(table)
     plots: dict[str, Callable[[Axes], None]] = {}
-    several = [key for key, rates in sweeps.items() if len(rates) > 1]
+    several = [key for key, tables in sweeps.items() if len(tables) > 1]
     for key, title in distinct_names(several, ["data"]).items():
         curves = defaultdict(list)
-        for rate, positions in sweeps[key].items():
-            entries = pool.within(positions)
-            for entry, found in zip(entries, estimates(entries, pool.measure), strict=True):
-                curves[entry.name].append((rate, *(found or [None] * 3)))
+        for table in sweeps[key]:
+            for entry in table.entries:
+                curves[entry.name].append((table.setting[RATE], *(entry.estimate or ())))
         plots[title] = partial(draw_curves, curves=curves, looks=looks)
     return plots
 

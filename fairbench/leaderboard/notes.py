@@ -42,8 +42,6 @@ def legend(table: Table, *, ranked: bool = True) -> list[str]:
         "Range holds the ranks that paired tests leave open (at 5%, with Holm's correction over "
         "all pairs). A leader is bold if it is clearly ahead of some other.": ranked
         and entries[1:],
-        "Privileged and Unprivileged are the groups' own values.": ranked
-        and any(entry.has(table.measure.of("privileged")) for entry in entries),
         "†Uses the group.": any(entry.uses_group for entry in entries),
         f"{MARKS[LEVELS_DOWN]}Levels down: the gap closes because the group that is ahead loses, "
         "while the other gains nothing.": LEVELS_DOWN in barred,

@@ -168,6 +168,8 @@ def test_the_rate_figure_has_a_panel_for_each_table_in_fixed_colors(grid):
     assert some.items() < every.items()
     fewer = [each for each in grid if each.params["handler"] != "hot_deck"]
     assert colors(leaderboard(fewer)).items() < every.items()
+    at_one_rate = [r for r in grid if r in fewer or r.params["rate_unprivileged"] == 0.4]
+    assert colors(leaderboard(at_one_rate)) == every
 
 
 @pytest.mark.parametrize(
