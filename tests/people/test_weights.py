@@ -11,7 +11,7 @@ from fairbench.classifiers import CLASSIFIERS
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError
 from fairbench.handlers import HANDLERS
-from fairbench.leaderboard.per_repeat import _rates
+from fairbench.reports.repeats import _rates
 
 RATES = {
     "accuracy": accuracy_score,
