@@ -55,21 +55,25 @@ class Table:
         self.places = [[at for _, at in self._layout].index(i) for i in range(len(self.cells))]
 
     def write(self, rows: Rows) -> pd.DataFrame:
-        synthetic = rows.row < 0
-        if self._own.shape[1]:
+        synthetic, source, own = rows.row < 0, rows.schema.source, self._own
+        new = source.data if source and source.is_new and own.shape[1] else None
+        if new and new.table is not None:
+            own, found = new.table, new.table.index.get_indexer(rows.row)
+        elif own.shape[1]:
             # In the columns that we do not read, a synthetic row borrows a real one's cells.
             found = self._rows.get_indexer(np.where(synthetic, rows.row.max(), rows.row))
         columns = []
         for place, at in self._layout:
             if at is None:
-                columns.append(self._own.iloc[found, place].reset_index(drop=True))
+                columns.append(own.iloc[found, place].reset_index(drop=True))
                 continue
             cells, x = self.cells[at], rows.x[:, at]
             if place is None:
                 kept = pd.Series(np.zeros(len(rows))).astype(cells.own.dtype)
                 changed = np.ones(len(rows), bool)
             else:
-                kept, before = cells.own.iloc[found].reset_index(drop=True), cells.coded[found]
+                kept = own.iloc[:, place].iloc[found].reset_index(drop=True)
+                before = (new.rows.x[:, new.positions.index(place)] if new else cells.coded)[found]
                 changed = (x != before) & (self._for_imputer | ~(np.isnan(x) & np.isnan(before)))
                 changed |= synthetic | np.isin(rows.row, self._hidden.get(cells.column.name, ()))
             values = cells.write(kept, x, changed)

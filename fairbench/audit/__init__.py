@@ -1,7 +1,7 @@
-"""The audit of a user's own data: which pipeline choice hurts which group, and by how much."""
+"""The audit of a user's decisions or model: who is harmed, how surely, why, and what would help."""
 
 from fairbench.audit.api import audit
-from fairbench.audit.finding import Finding
+from fairbench.audit.finding import Alternative, Finding
 from fairbench.audit.result import Audit
 
-__all__ = ["Audit", "Finding", "audit"]
+__all__ = ["Alternative", "Audit", "Finding", "audit"]

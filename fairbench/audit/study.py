@@ -1,43 +1,31 @@
-"""The audit as a study: cross-validated tasks, each against the audited pipeline."""
+"""The audit's trials as a study: cross-validated tasks, each against the audited pipeline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from fairbench.core.components import Classifier, Dataset, Resplit
-from fairbench.core.data import Array, Data, Split
-from fairbench.core.draws import Draw
+from fairbench.audit.counting import Cases, Decisions, Partition, changes, measure
+from fairbench.audit.estimates import Estimates, Rates
+from fairbench.audit.training_data import FOLDS
+from fairbench.audit.values import number
+from fairbench.core.components import Dataset
 from fairbench.core.results import Measures, Predictions, Record
 from fairbench.core.study import Study
 from fairbench.core.task import Task
-from fairbench.metrics.intervals import Contrast, Estimate
-from fairbench.metrics.measure import rates_by_group
-from fairbench.metrics.rates import Tally
+from fairbench.metrics.rates import SIDES
 
-FOLDS = 5
 RATES = ("balanced_accuracy", "selection_rate", "tpr", "fpr")
-_FEWEST_IN_CELL = 10
 
 
-@dataclass(frozen=True)
-class Folds(Resplit):
-    """A data set whose repeats are folds, so that everyone is tested exactly once."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows that trials use, in their order in the table."""
 
-    name = "folds"
-
-    seed: int
-
-    def split(self, data: Data, test_share: float, draw: Draw) -> Split:
-        rows = data.rows
-        first, person = rows.people()
-        order = Draw(self.seed, 0).rng("folds").permutation(len(first))
-        order = order[np.argsort(rows.group[first[order]], kind="stable")]
-        held = np.zeros(len(first), bool)
-        held[order[draw.repeat :: FOLDS]] = True
-        return Split(rows.take(~held[person]), rows.take(held[person]))
+    cases: Cases
+    partitions: Sequence[Partition]
+    audited: Decisions | None  # a fitted model's own; the control is only its clone
 
 
 @dataclass(frozen=True)
@@ -45,82 +33,63 @@ class AuditStudy(Study):
     """Other choices and stress tests, each against the audited pipeline."""
 
     name = "audit"
+    version = 2
     default_dataset = "german"
 
-    audited: Classifier | None = field(default=None, compare=False)  # the control's key has it
-    # For each set of columns that one group lacks more often: who lacks one, by row number.
-    lacking: Sequence[Array] = field(default=(), compare=False, repr=False)
+    sample_hash: str = ""
+    sample: Sample | None = field(default=None, compare=False, repr=False)
+    audited: Task | None = field(default=None, compare=False, repr=False)  # in the control's key
 
     def defaults(self, dataset: Dataset, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"repeats": FOLDS, "test_share": 1 / FOLDS, "consistency_neighbors": 0}
 
-    def control_for(self, task: Task) -> Task:
-        classifier = self.audited or task.classifier
-        design = replace(task.design, budget=None, per_group=False)
-        return replace(task, disparity=None, handlers=(), classifier=classifier, design=design)
+    def control_for(self, task: Task) -> Task | None:
+        return self.audited and replace(self.audited, study=self)
 
     def measure(
         self, task: Task, repeats: Sequence[Predictions], control: Sequence[Predictions] | None
     ) -> Measures:
         """Measures over all folds at once, which leaves one answer for each row."""
-        everyone = Predictions.joined(repeats)
-        tally = Tally([everyone])
-        contrasts = {f"gap/{rate}": tally.contrast(rate) for rate in RATES}
-        if control:
-            other = Tally([Predictions.joined(control)])
-            contrasts |= {f"induced/{r}": tally.contrast(r) - other.contrast(r) for r in RATES}
-        else:
-            contrasts |= _by_group(everyone, tally) | self._by_completeness(everyone, tally)
-        estimates = {name: e for name, each in contrasts.items() if (e := each.estimate())}
-        found = Measures(details={"pooled": {name: astuple(e) for name, e in estimates.items()}})
-        found.update(rates_by_group(tally), "pooled/")
-        for name, estimate in estimates.items():
-            if name.startswith(("gap/", "induced/")):
-                found.metrics |= estimate.metrics(f"pooled/{name}")
+        assert self.sample
+        cases, everyone = self.sample.cases, Predictions.joined(repeats)
+        own, found = _decisions(everyone), Measures()
+        before = _decisions(Predictions.joined(control)) if control else self.sample.audited
+        if before:
+            changed = changes(cases, self.sample.partitions, own, before)
+            found.details["changes"] = {rate: _as_lists(each) for rate, each in changed.items()}
+
+        side = everyone.privileged[np.argsort(everyone.row)].astype(np.intp)
+        partitions = [Partition(side, 2), Partition(0 * side, 1)]
+        rates = measure(cases, partitions, own.without_scores())
+        gaps = {"gap": rates}
+        if control and before:
+            gaps["induced"] = changes(
+                cases, partitions, own.without_scores(), before.without_scores()
+            )
+        for rate in RATES:
+            pooled = dict(
+                zip((*(f"{s}/{rate}" for s in SIDES), rate), rates[rate].value, strict=True)
+            )
+            for name, each in gaps.items():
+                ends = (f"{name}/{rate}{end}" for end in ("", "_low", "_high"))
+                pooled |= dict(zip(ends, each[rate].gap(0, 1), strict=True))
+            found.metrics |= {f"pooled/{n}": float(v) for n, v in pooled.items() if np.isfinite(v)}
         return found
 
-    def _by_completeness(self, everyone: Predictions, tally: Tally) -> dict[str, Contrast]:
-        """Each gap in two parts: that among people who have the values, and the rest."""
-        parts = {}
-        for index, lacks in enumerate(self.lacking):
-            complete = ~lacks[everyone.row]
-            if (
-                _fewest_people(tally, complete, 2 * tally.side + tally.positive, 4)
-                < _FEWEST_IN_CELL
-            ):
-                continue
-            among = Tally([everyone.mapped(partial(_weighing_only, ~lacks))])
-            for rate in RATES:
-                part = parts[f"complete/{index}/{rate}"] = among.contrast(rate)
-                parts[f"incomplete/{index}/{rate}"] = tally.contrast(rate) - part
-        return parts
+
+def _decisions(answers: Predictions) -> Decisions:
+    order = np.argsort(answers.row)
+    selected = np.isin(answers.y_pred[order], answers.schema.favorable)
+    return Decisions(selected, answers.score[order], list(map(_decisions, answers.halves)))
 
 
-def estimates_of(record: Record) -> dict[str, Estimate]:
-    return {name: Estimate(*each) for name, each in record.details()["pooled"].items()}
+def _as_lists(change: Estimates) -> list[list[float | None]]:
+    return [list(map(number, each)) for each in (change.value, change.variance, *change.halves)]
 
 
-def _weighing_only(counted: Array, answers: Predictions) -> Predictions:
-    """The other rows stay, with no weight, so that the result can be paired with the whole."""
-    weight = np.ones(len(answers.row)) if answers.case_weight is None else answers.case_weight
-    return replace(answers, case_weight=weight * counted[answers.row])
-
-
-def _against_privileged(group: int, answers: Predictions) -> Predictions:
-    return answers.take(answers.privileged | (answers.group == group))
-
-
-def _fewest_people(tally: Tally, among: Array, cell: Array, cells: int) -> int:
-    return min(len(np.unique(tally.person[among & (cell == each)])) for each in range(cells))
-
-
-def _by_group(everyone: Predictions, whole: Tally) -> dict[str, Contrast]:
-    """Each unprivileged group against the privileged, since an average can hide one."""
-    others = np.unique(everyone.group[~everyone.privileged])
-    contrasts: dict[str, Contrast] = {}
-    for group in others if len(others) > 1 else ():
-        members = everyone.group == group
-        if _fewest_people(whole, members, whole.positive, 2) >= _FEWEST_IN_CELL:
-            tally = Tally([everyone.mapped(partial(_against_privileged, group))])
-            contrasts |= {f"group/{group}/{rate}": tally.contrast(rate) for rate in RATES}
-    return contrasts
+def changes_of(record: Record) -> Rates:
+    tables = {rate: np.array(rows, float) for rate, rows in record.details()["changes"].items()}
+    return {
+        rate: Estimates(each[0], each[1], np.full(each.shape[1], np.nan), each[2:])
+        for rate, each in tables.items()
+    }

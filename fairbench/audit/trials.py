@@ -1,4 +1,4 @@
-"""What the audit tries: other pipeline choices, and stress tests."""
+"""What the audit tries. Each choice is written as the options that would audit it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -6,75 +6,47 @@ from typing import Any
 
 import numpy as np
 
-from fairbench.audit.study import estimates_of
-from fairbench.classifiers import CLASSIFIERS
+from fairbench.audit.words import REPAIRS, repair_title
 from fairbench.core.data import Rows
-from fairbench.core.results import Record
+from fairbench.core.specs import split
 from fairbench.core.task import Task
 from fairbench.disparities import DISPARITIES
 from fairbench.handlers import HANDLERS
-from fairbench.metrics.intervals import Estimate
 
-REPAIRS = {
-    "mean": "filling blanks with the mean",
-    "median": "filling blanks with the median",
-    "mode": "filling blanks with the commonest value",
-    "hot_deck": "filling blanks from a random other person",
-    "group_mean": "filling blanks with the group's own mean",
-    "indicator": "filling blanks with the mean and marking them",
-    "drop": "dropping incomplete rows from training",
-    "native": "leaving blanks to the model",
-    "softimpute": "filling blanks by matrix completion",
-    "mice": "predicting blanks from the other columns",
-    "knn": "filling blanks from the most similar people",
+CHOICES = ("repair", "training", "model_size")  # the kinds that can be an alternative
+_MODEL_SIZES = {
+    "using a small boosted-tree model": "boosting(boosting_rounds=30, boosting_leaves=4)",
+    "using a large boosted-tree model": "boosting(boosting_rounds=60, boosting_leaves=63)",
 }
-MODEL_SIZES = {
-    "using a small boosted-tree model": {"boosting_rounds": 30, "boosting_leaves": 4},
-    "using a large boosted-tree model": {"boosting_rounds": 60, "boosting_leaves": 63},
+_FAIR_MODELS = {
+    "a logistic model with a threshold for each group": "threshold",
+    "a logistic model held to equal selection rates": "reduction",
 }
 # These repairs grow faster than the table does: the most rows and columns that each is tried on.
 _LIMITS = {"knn": (10_000, 100), "mice": (None, 100), "softimpute": (None, 100)}
 _FEWEST_COMPLETE_ROWS = 50
 _MOST_CONSTRAINED_GROUPS = 10
+_REWEIGHING = "reweighing the training rows"
 
 
 @dataclass(frozen=True)
 class Trial:
     """One change to the audited pipeline."""
 
-    kind: str  # audited, repair, training, model_size, or the name of a stress test
+    kind: str  # one of CHOICES, or the name of a stress test
     title: str
-    task: Task
-    remedy: str | None = None  # what else is changed, against the stress
+    options: Mapping[str, Any] = field(default_factory=dict)
+    stress: Mapping[str, Any] = field(default_factory=dict)  # `disparity` or `budget`
+    remedy: str | None = None  # what the options change, against the stress
 
-
-@dataclass(frozen=True)
-class Outcome:
-    trial: Trial
-    record: Record
-    estimates: Mapping[str, Estimate] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, trial: Trial, record: Record) -> "Outcome":
-        return cls(trial, record, estimates_of(record) if record.measured else {})
-
-    @property
-    def usable(self) -> bool:
-        return self.record.measured and "collapsed" not in self.record.flags
-
-    def rate(self, name: str) -> float:
-        return self.record.metrics.get(f"pooled/{name}", np.nan)
-
-    def gap(self, rate: str, group: str | None = None) -> float:
-        """Against all the unprivileged, or against the `group` of that name in the metrics."""
-        if group is None:
-            return self.rate(f"gap/{rate}")
-        return self.rate(f"privileged/{rate}") - self.rate(f"group/{group}/{rate}")
-
-
-def repair_title(name: str) -> str:
-    title = REPAIRS.get(name, f"repairing blanks with {name}")
-    return title if title.endswith(name) else f"{title} ({name})"
+    def stressed(self, task: Task) -> Task:
+        if "budget" in self.stress:
+            return replace(task, design=replace(task.design, **self.stress, cutoff=None))
+        if not self.stress:
+            return task
+        # A repair acts on the new blanks only if it comes after the disparity.
+        steps = (task.reference, *task.handlers) if self.kind == "more_missing" else task.handlers
+        return replace(task, disparity=self.stress["disparity"], handlers=steps)
 
 
 def untried_repairs(rows: Rows) -> dict[str, str]:
@@ -90,64 +62,71 @@ def untried_repairs(rows: Rows) -> dict[str, str]:
     return untried
 
 
-def other_choices(audited: Task, rows: Rows) -> Iterator[Trial]:
-    """Other pipelines on the data as it is."""
-    if rows.has_missing:
-        left_out = {audited.design.reference, *untried_repairs(rows)}
-        if not audited.classifier.accepts_missing:
-            left_out.add("native")
-        for name in REPAIRS:
-            if name not in left_out:
-                yield Trial("repair", repair_title(name), _with(audited, name))
-    yield Trial("training", "reweighing the training rows", _with(audited, "reweighing"))
-    yield Trial("training", "one model for each group", _designed(audited, per_group=True))
+class Trials:
+    def __init__(self, audited: Task, handler: str | None, rows: Rows) -> None:
+        self._audited, self._rows = audited, rows
+        self._chain = split(handler or "", "+")
+        self._steps = self._chain[len(self._chain) - len(audited.handlers) :]  # after the repair
 
+    def _repaired(self, name: str) -> dict[str, Any]:
+        return {"handler": "+".join([name, *self._steps])}
 
-def other_models(audited: Task, rows: Rows) -> Iterator[Trial]:
-    for title, settings in MODEL_SIZES.items():
-        model = replace(CLASSIFIERS.get("boosting"), **settings)
-        yield Trial("model_size", title, replace(audited, classifier=model))
-    if len(rows.schema.classes) == 2 and len(rows.schema.groups) <= _MOST_CONSTRAINED_GROUPS:
-        task = replace(audited, classifier=CLASSIFIERS.get("reduction"))
-        if audited.design.reference == "native" and rows.has_missing:
-            task = _with(task, "mean")
-        yield Trial("training", "a logistic model held to equal selection rates", task)
+    def _reweighed(self) -> list[dict[str, Any]]:
+        """No options if it is so already."""
+        if HANDLERS.get("reweighing").name in [each.name for each in self._audited.handlers]:
+            return []
+        return [{"handler": "+".join([*self._chain, "reweighing"])}]
 
+    def other_choices(self) -> Iterator[Trial]:
+        """The same classifier, on the data as it is."""
+        audited = self._audited
+        if self._rows.has_missing:
+            left_out = {audited.design.reference, *untried_repairs(self._rows)}
+            if not audited.classifier.accepts_missing:
+                left_out.add("native")
+            for name in REPAIRS:
+                if name not in left_out:
+                    yield Trial("repair", repair_title(name), self._repaired(name))
+        yield from (Trial("training", _REWEIGHING, each) for each in self._reweighed())
+        if not audited.design.per_group:
+            yield Trial("training", "one model for each group", {"per_group": True})
 
-def stress_tests(audited: Task, rows: Rows, unprivileged: str) -> Iterator[Trial]:
-    hidden: dict[str, Any] = {
-        "rate_privileged": 0.1,
-        "rate_unprivileged": 0.4,
-        "test_missing": True,
-    }
-    stressed = replace(audited, disparity=replace(DISPARITIES.get("missing"), **hidden))
-    title = f"40% of {unprivileged} had blanks, against 10% of the others"
-    own = audited.design.reference
-    yield Trial("more_missing", title, _with(stressed, own))
-    for name in ("indicator", "softimpute"):
-        if name not in (own, *untried_repairs(rows)):
-            yield Trial("more_missing", title, _with(stressed, name), repair_title(name))
+    def other_models(self) -> Iterator[Trial]:
+        schema = self._rows.schema
+        if len(schema.classes) > 2:
+            return
+        for title, name in _MODEL_SIZES.items():
+            yield Trial("model_size", title, {"classifier": name})
+        # They take no blanks, and need no weights to be fair.
+        repair = self._audited.design.reference
+        handler = repair if self._chain != self._steps and repair != "native" else None
+        for title, name in _FAIR_MODELS.items():
+            too_many = name == "reduction" and len(schema.groups) > _MOST_CONSTRAINED_GROUPS
+            if name != self._audited.classifier.name and not too_many:
+                yield Trial("training", title, {"classifier": name, "handler": handler})
 
-    flipped: dict[str, Any] = {"noise": 0.0, "noise_unprivileged": 0.2}
-    stressed = replace(audited, disparity=replace(DISPARITIES.get("label_noise"), **flipped))
-    title = f"20% of the training labels of {unprivileged} were wrong"
-    yield from _also_reweighed("label_noise", title, stressed)
+    def stress_tests(self, unprivileged: str) -> Iterator[Trial]:
+        hidden = DISPARITIES.get(
+            "missing(rate_privileged=0.1, rate_unprivileged=0.4, test_missing=true)"
+        )
+        title = f"40% of {unprivileged} had blanks, against 10% of the others"
+        trial = Trial("more_missing", title, stress={"disparity": hidden})
+        yield trial
+        for name in ("indicator", "softimpute"):
+            if name not in (self._audited.design.reference, *untried_repairs(self._rows)):
+                yield replace(trial, options=self._repaired(name), remedy=repair_title(name))
 
-    base_rate = np.average(rows.favorable, weights=rows.case_weight)
-    for share in (base_rate / 2, (1 + base_rate) / 2) if len(rows.schema.classes) == 2 else ():
-        share = min(max(round(float(share), 2), 0.01), 0.99)
-        title = f"exactly the top {share:.0%} by score were selected"
-        yield from _also_reweighed("budget", title, _designed(audited, budget=share))
+        flipped = DISPARITIES.get("label_noise(noise=0, noise_unprivileged=0.2)")
+        title = f"20% of the training labels of {unprivileged} were wrong"
+        yield from self._also_reweighed(Trial("label_noise", title, stress={"disparity": flipped}))
 
+        rows = self._rows
+        base_rate = np.average(rows.favorable, weights=rows.case_weight)
+        for share in (base_rate / 2, (1 + base_rate) / 2) if len(rows.schema.classes) == 2 else ():
+            share = min(max(round(float(share), 2), 0.01), 0.99)
+            title = f"exactly the top {share:.0%} by score were selected"
+            yield from self._also_reweighed(Trial("budget", title, stress={"budget": share}))
 
-def _also_reweighed(kind: str, title: str, task: Task) -> Iterator[Trial]:
-    yield Trial(kind, title, task)
-    yield Trial(kind, title, _with(task, "reweighing"), "reweighing the training rows")
-
-
-def _with(task: Task, handler: str) -> Task:
-    return replace(task, handlers=(HANDLERS.get(handler),))
-
-
-def _designed(task: Task, **changes: Any) -> Task:
-    return replace(task, design=replace(task.design, **changes))
+    def _also_reweighed(self, trial: Trial) -> Iterator[Trial]:
+        yield trial
+        yield from (replace(trial, options=each, remedy=_REWEIGHING) for each in self._reweighed())

@@ -1,18 +1,36 @@
 """Names for groups and rates that need no background."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from fairbench.core.data import Schema
 from fairbench.core.naming import RATE_NAMES
 
-RATE_WORDS = RATE_NAMES | {"base_rate": "favorable outcomes"}
-RATE_MEANINGS = {
-    "balanced_accuracy": "how often the model is right, with each outcome counted equally",
-    "selection_rate": "how often the model gives the favorable answer",
-    "tpr": "how often it gives the favorable answer when that is right",
-    "fpr": "how often it gives the favorable answer when that is wrong",
+# After "points of", or "the gap in". A gap in `tpr` is as large as that in wrong refusals.
+RATE_WORDS = RATE_NAMES | {
+    "tpr": "wrong refusals",
+    "fnr": "wrong refusals",
+    "fpr": "wrong favors",
+    "precision": "precision",
+    "auc": "AUC",
+    "base_rate": "favorable outcomes",
 }
+REPAIRS = {
+    "mean": "filling blanks with the mean",
+    "median": "filling blanks with the median",
+    "mode": "filling blanks with the commonest value",
+    "hot_deck": "filling blanks from a random other person",
+    "group_mean": "filling blanks with the group's own mean",
+    "indicator": "filling blanks with the mean and marking them",
+    "drop": "dropping incomplete rows from training",
+    "native": "leaving blanks to the model",
+    "softimpute": "filling blanks by matrix completion",
+    "mice": "predicting blanks from the other columns",
+    "knn": "filling blanks from the most similar people",
+}
+
+
+def repair_title(name: str) -> str:
+    title = REPAIRS.get(name, f"repairing blanks with {name}")
+    return title if title.endswith(name) else f"{title} ({name})"
 
 
 def joined(names: Sequence[str], last: str = "and", most: int = 3) -> str:
@@ -24,34 +42,24 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-@dataclass(frozen=True)
-class Names:
-    schema: Schema
-    target: str
-    group: str
-
-    def outcome(self) -> str:
-        return _condition(self.target, [self.schema.classes[i] for i in self.schema.favorable])
-
-    def members(self, privileged: bool) -> list[str]:
-        groups = enumerate(self.schema.groups)
-        return [name for index, name in groups if (index in self.schema.privileged) == privileged]
-
-    def side(self, privileged: bool) -> str:
-        """As in "sex = female", "age >25" or "race ≠ White"."""
-        own, others = self.members(privileged), self.members(not privileged)
-        if len(own) > 2 and len(others) == 1:
-            return f"{self.group} ≠ {others[0]}"
-        return _condition(self.group, own)
-
-    def one_group(self, index: int) -> str:
-        return _condition(self.group, [self.schema.groups[index]])
-
-
 def people(condition: str) -> str:
     return f"people with {condition}"
 
 
-def _condition(column: str, values: Sequence[str]) -> str:
+def condition(column: str, values: Sequence[str]) -> str:
     is_bound = len(values) == 1 and values[0][0] in "<>" and "+" not in column
     return f"{column} {'' if is_bound else '= '}{joined(values, 'or')}"
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"
+
+
+def size_of(gap: float) -> str:
+    """In percentage points, without its sign."""
+    return f"{100 * abs(gap):.1f}"
+
+
+def as_spoken(rate: str, value: float) -> float:
+    """A rate as `RATE_WORDS` names it."""
+    return 1 - value if rate == "tpr" else value

@@ -19,7 +19,7 @@ _COMMANDS = {
     "leaderboard": "Rank the methods in the store.",
     "reproduce": "Rebuild a table of the thesis.",
     "tune": "Find the setting with the smallest gap for the accuracy you need.",
-    "audit": "Find which pipeline choice hurts which group in your own data.",
+    "audit": "Find which group your decisions or your model harm, and what would help.",
     "ui": "Open the MLflow UI on the store.",
 }
 

@@ -21,6 +21,7 @@ class Source:
     # truth, and the user's object would get the hidden value back.
     hidden: Mapping[str, Array] = field(default_factory=dict)
     has_table: bool = True  # until a handler makes new features of it
+    is_new: bool = False  # rows that came after fitting, in a table of their own
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Predictions carry their schema, and must not bring the table back from a worker.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairbench.core.components import Card, Dataset
-from fairbench.core.data import Data
+from fairbench.core.data import Column, Data
 from fairbench.core.errors import InputError
 from fairbench.core.parameters import param
 from fairbench.datasets.images.files import ARCHIVES, Files
@@ -102,14 +103,18 @@ class OwnTable(Tabular):
         from fairbench.datasets.reading.association import giveaway_notes
 
         data = super().load()
-        notes = [*data.notes, *giveaway_notes(data.rows)]
-        columns = data.rows.schema.columns
-        if unsure := [c.name for c in columns if "unknown" in map(str.lower, c.categories or ())]:
-            notes.append(
-                f"In {', '.join(unsure)}, 'unknown' is read as a value. If it means missing, set "
-                "missing_marks to unknown."
-            )
-        return replace(data, notes=tuple(notes))
+        notes = (*data.notes, *giveaway_notes(data.rows), *unknown_notes(data.rows.schema.columns))
+        return replace(data, notes=notes)
+
+
+def unknown_notes(columns: Sequence[Column]) -> list[str]:
+    unsure = [c.name for c in columns if "unknown" in map(str.lower, c.categories or ())]
+    if not unsure:
+        return []
+    return [
+        f"In {', '.join(unsure)}, 'unknown' is read as a value. If it means missing, set "
+        "missing_marks to unknown."
+    ]
 
 
 def adapt(found: Found) -> Dataset | None:

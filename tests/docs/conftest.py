@@ -24,6 +24,11 @@ def loans(store, tmp_path, monkeypatch):
     repays = table["income"] - table["debt"] + rng.normal(0, 5, rows) > 22
     table["approved"] = np.where(repays, "yes", "no")
     table.to_csv("loans.csv", index=False)
+    hires = pd.DataFrame({"race": rng.choice(["A", "B"], 8000), "risk": rng.integers(1, 11, 8000)})
+    hires["sex"] = rng.choice(["male", "female"], len(hires))
+    hires["hired"] = np.where(hires["risk"] < 6, "yes", "no")
+    hires["stayed"] = (rng.integers(1, 11, len(hires)) > hires["risk"]).astype(int)
+    hires.to_csv("hires.csv", index=False)
     (tmp_path / "my_methods.py").write_text(MY_METHODS)
     monkeypatch.syspath_prepend(tmp_path)
     yield table

@@ -5,7 +5,7 @@ from panels import QUIET, ROLES, load, panel, run
 
 import fairbench
 from fairbench.audit import audit
-from fairbench.audit.study import Folds
+from fairbench.audit.training_data import Folds
 from fairbench.core.components import hold_out
 from fairbench.core.draws import Draw
 from fairbench.core.errors import InputError

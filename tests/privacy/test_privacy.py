@@ -1,5 +1,6 @@
 """No cell of a user's table, and no folder of theirs, is in anything that a command writes."""
 
+import pickle
 import sqlite3
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from commands import ROOT, environment, invoke, stored_runs
 from matplotlib.text import Text
+from sklearn.naive_bayes import GaussianNB
 
 import fairbench
 
@@ -19,6 +21,7 @@ MARKS = ("Markville", "Markton", "987654", FOLDER)
 ROLES = ["--target=y", "--favorable=1", "--group=g", "--privileged=a"]
 QUICK = [*ROLES, "--repeats=2", "--jobs=1"]
 METHODS = """
+import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.naive_bayes import GaussianNB
@@ -38,7 +41,7 @@ class Complaining(SimpleImputer):
 class Unweighted(GaussianNB):
     def fit(self, X, y, sample_weight=None):
         if sample_weight is not None:
-            raise ValueError(f"Cannot weigh {X[:9].tolist()}")
+            raise ValueError(f"Cannot weigh {np.asarray(X)[:9].tolist()}")
         return super().fit(X, y)
 """
 
@@ -99,8 +102,8 @@ def test_no_command_writes_a_cell_or_a_folder(table, monkeypatch):
         [*audit, "--stress=false", "--classifier=leaky:quoting"],
         [*audit, "--stress=false", "--classifier=leaky:Unweighted", "--out=failed.html"],
     ]
-    for command in failures:
-        shown = invoke(*command, code=1).stderr
+    for command in failures:  # an audit outlasts a failed side trial
+        shown = invoke(*command, code=0 if "--out=failed.html" in command else 1).stderr
         assert any(mark in shown for mark in MARKS[:3]), shown
     invoke("leaderboard", "--bundle=stored", "--out=table.tex")
     fresh = fairbench.run(
@@ -113,6 +116,22 @@ def test_no_command_writes_a_cell_or_a_folder(table, monkeypatch):
     assert "InputError (leaky.py" in Path("stored/leaderboard.md").read_text()
     assert leaks() == []
     assert drawn and not [text for text in drawn for mark in MARKS if mark in text]
+
+
+def test_no_audit_of_scores_or_of_a_fitted_model_writes_a_cell_or_a_folder(table):
+    frame = marked_table().assign(ref=[f"Markville{at // 2}" for at in range(240)])
+    frame = frame.assign(w=987654.5 + frame.y, g=frame.g.mask(frame.index == 0, "alone"))
+    frame.loc[frame.g == "b", "income"] -= 1
+    frame.to_csv(table, index=False)
+    model = table.with_name("model.pkl")
+    model.write_bytes(pickle.dumps(GaussianNB().fit(frame[["income"]], frame.y)))
+    audit = ["audit", table, *ROLES, "--jobs=1", "--stress=false", "--person=ref", "--weight=w"]
+    scores = ["--decision=income", "--selected=>9.876543e6", "--features=town,debt"]
+    invoke(*audit, *scores, "--require=impact_ratio>=0.1", "--min-size=5", "--out=scores.html")
+    assert FOLDER in invoke(*audit, f"--classifier={model}", "--out=model.html").stdout
+    frame.assign(income=frame.town).to_csv(table, index=False)
+    assert "Mark" in invoke(*audit, f"--classifier={model}", code=2).stderr
+    assert leaks() == []
 
 
 def test_under_mlflow_run_only_mlflows_own_parameter_holds_the_folder(table):

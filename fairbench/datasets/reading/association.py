@@ -4,7 +4,7 @@ import numpy as np
 
 from fairbench.core.data import Array, Column, Rows
 
-_GIVES_AWAY = 0.95
+GIVES_AWAY = 0.95
 
 
 def cells(values: Array, column: Column, bins: int) -> Array:
@@ -36,12 +36,12 @@ def giveaway_notes(rows: Rows) -> list[str]:
     names = [
         column.name
         for column, values in zip(rows.schema.columns, rows.x.T, strict=True)
-        if tells_apart(values, column, favorable) >= _GIVES_AWAY
+        if tells_apart(values, column, favorable) >= GIVES_AWAY
     ]
     if not names:
         return []
     return [
         f"{', '.join(names)} {'each ' if names[1:] else ''}gives away the target, being right for "
-        f"{_GIVES_AWAY:.0%} of people or more. Use ignore to leave out what is not known when the "
+        f"{GIVES_AWAY:.0%} of people or more. Use ignore to leave out what is not known when the "
         "decision is made."
     ]

@@ -164,7 +164,7 @@ def label_people(
     notes = left_out_notes({"label": has_label, "group": has_group, "weight above 0": keep})
 
     labelled = label.found.among(np.r_[keep, np.ones(len(answers) - len(target), bool)])
-    classes = _classes(label, labelled.names, good, require_both_classes)
+    classes = ordered_classes(label, labelled.names, good, require_both_classes)
     y = np.array([classes.index(name) for name in labelled.names])[labelled.codes[: keep.sum()]]
     group, values = _groups(attributes, keep)
     names = tuple("+".join(parts) for parts in values)
@@ -242,7 +242,7 @@ def _lacks(label: Picker, favorable: object) -> bool:
     return single and len(label.found.names) == 1 and not label.knows(listed(favorable)[0])
 
 
-def _classes(
+def ordered_classes(
     label: Picker, present: Sequence[str], good: set[str], require_both: bool
 ) -> tuple[str, ...]:
     column = label.values.name

@@ -81,7 +81,7 @@ def read_tables(
 def tidy_table(frame: pd.DataFrame, decimal: str | None = None, usual: str | None = ".") -> Table:
     """What `read_table` does after parsing, for a table that is in memory already."""
     check_size(*frame.shape)
-    named = frame.set_axis(_distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
+    named = frame.set_axis(distinct_names(list(frame.columns)), axis=1).reset_index(drop=True)
     kept = with_numbers(named, decimal, usual).dropna(how="all")
     if kept.empty:
         raise InputError("The table has no rows.")
@@ -123,7 +123,7 @@ def _as_pandas_reads(text: pd.Series, tidied: pd.Series, decimal_comma: bool) ->
     return tidied if decimal_comma else text
 
 
-def _distinct_names(header: Sequence[object]) -> list[str]:
+def distinct_names(header: Sequence[object]) -> list[str]:
     names: dict[str, str] = {}
     for position, cell in enumerate(header, 1):
         name = stem = tidy(cell) or f"column {position}"

@@ -49,7 +49,7 @@ class Threshold:
             return None
         if not pd.api.types.is_numeric_dtype(values):
             return None
-        numbers = _numbers(values)
+        numbers = numbers_of(values)
         if np.nansum(numbers % 1):
             return Threshold(((">=", run[0]), ("<", run[-1] + 1)))
         if len(run) <= _LONGEST_LIST and np.isin(run, numbers).all():
@@ -68,12 +68,12 @@ class Threshold:
         return f"outside {inside}", inside
 
     def cut(self, values: pd.Series) -> Categories:
-        numbers = _numbers(values)
+        numbers = numbers_of(values)
         meets = np.all([_COMPARISONS[sign](numbers, bound) for sign, bound in self.bounds], axis=0)
         return Categories(np.where(np.isnan(numbers), -1, meets), self.names)
 
 
-def _numbers(values: pd.Series) -> Array:
+def numbers_of(values: pd.Series) -> Array:
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(float, na_value=np.nan)
     found = categorize(values)
