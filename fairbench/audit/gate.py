@@ -87,14 +87,8 @@ def judge(
 ) -> dict[str, Any]:
     """A failure is corrected for all comparisons made. To hold, each one must, which needs no
     correction: a wrong pass would need a wrong interval in the very comparison that is at fault."""
-    pairs = np.hstack([groups.comparisons(each) for each in groups.attributes])
-    alone = np.tile(np.concatenate(list(groups.values.values())), (2, 1))
-    compared = [pairs if each.form else alone for each in requirements]
-    alpha = ALPHA / sum(each.shape[1] for each in compared)
-    results = [
-        _judge(each, rates[each.rate], groups, own, alpha, min_size)
-        for each, own in zip(requirements, compared, strict=True)
-    ]
+    alpha = ALPHA / len(requirements) / len(groups.attributes)
+    results = [_judge(each, rates[each.rate], groups, alpha, min_size) for each in requirements]
     for result in results:
         # A model that gives everyone one answer meets any requirement on gaps.
         if result["verdict"] == "holds" and not useful:
@@ -105,10 +99,18 @@ def judge(
 
 
 def _judge(
-    requirement: Requirement, estimates: Estimates, groups: Groups, pairs: Array, alpha: float,
-    min_size: int,
-) -> dict[str, Any]:  # fmt: skip
-    shown, strict = (requirement.measured(estimates, pairs, each) for each in (ALPHA, alpha))
+    requirement: Requirement, estimates: Estimates, groups: Groups, alpha: float, min_size: int
+) -> dict[str, Any]:
+    """`alpha` is each attribute's chance of a wrong failure."""
+    by_attribute = [
+        groups.comparisons(each) if requirement.form else np.tile(groups.values[each], (2, 1))
+        for each in groups.attributes
+    ]
+    pairs = np.hstack(by_attribute)
+    shown = requirement.measured(estimates, pairs, ALPHA)
+    strict = Interval(
+        *np.hstack([requirement.measured(estimates, p, alpha / p.shape[1]) for p in by_attribute])
+    )
     if requirement.at_least:
         spare, excess = shown.low - requirement.bound, requirement.bound - strict.high
     else:

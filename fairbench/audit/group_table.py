@@ -71,7 +71,7 @@ def _rows(
         # As in the studies, the bias is the mean score minus the base rate.
         is_bias = name == "calibration_bias"
         measures[name] = Interval(-value, -high, -low) if is_bias else Interval(value, low, high)
-    comparisons = sum(groups.comparisons(each).shape[1] for each in groups.attributes)
+    comparisons = len(groups.attributes) * groups.comparisons(attribute).shape[1]
     most = rates["selection_rate"].ratio(places, against, ALPHA / comparisons).high
     counts = confusion(cases, partition, seen.subject.decisions.selected).astype(int).tolist()
 

@@ -88,10 +88,6 @@ class Groups:
             return int(self.values[attribute][attribute.privileged[0]])
         return self.sides[attribute][1]
 
-    @property
-    def pooled_unprivileged(self) -> list[int]:
-        return [lower for lower, _ in self.sides.values() if len(self[lower].members) > 1]
-
     def reference(self, attribute: Attribute, rates: Array) -> int:
         """The privileged or else, of the groups that are not tiny, the one with the best rate."""
         if attribute.privileged:

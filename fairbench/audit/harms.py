@@ -31,14 +31,14 @@ class Harm:
 class Harms:
     def __init__(self, groups: Groups, rates: Rates, *, of_labels_only: bool = False) -> None:
         self._groups, self._rates = groups, rates
-        self._pairs = np.hstack([self._tested(each) for each in groups.attributes])
+        self._pairs = {each: self._tested(each) for each in groups.attributes}
         self._shares = {
             rate: share
             for rate, share in _SHARES.items()
             if rate in rates and np.isfinite(rates[rate].value[EVERYONE])
             if rate == "base_rate" or not of_labels_only
         }
-        found = [harm for rate in self._shares for harm in self._sure(rate)]
+        found = [h for rate in self._shares for each in self._pairs for h in self._sure(rate, each)]
         # Fewer wrong favors are a harm only if they come with less selection, and are not noise.
         self.all = sorted(
             (h for h in found if h.rate != "fpr" or self._is_selected_less(h)),
@@ -58,26 +58,27 @@ class Harms:
             return np.hstack([pairs, pairs[::-1]])
         return np.hstack([pairs, [[lower, upper], [upper, lower]]])
 
-    def _alpha(self, rate: str) -> float:
-        """Two-sided, for tests that are each one-sided (Bonferroni)."""
-        share = self._shares[rate] / sum(self._shares.values())
-        return 2 * ALPHA * share / self._pairs.shape[1]
+    def _alpha(self, rate: str, attribute: Attribute) -> float:
+        """Two-sided, for tests that are each one-sided (Bonferroni). Attributes get equal shares,
+        so that an intersection's many groups do not drown those of its parts."""
+        share = self._shares[rate] / sum(self._shares.values()) / len(self._pairs)
+        return float(2 * ALPHA * share / self._pairs[attribute].shape[1])
 
-    def _sure(self, rate: str) -> list[Harm]:
+    def _sure(self, rate: str, attribute: Attribute) -> list[Harm]:
         """For each group one comparison: with the reference if that is sure, or else the surest."""
-        groups, estimates = self._groups, self._rates[rate]
-        size, sure, _ = estimates.gap(self._pairs[0], self._pairs[1], self._alpha(rate))
-        selection = self._rates["selection_rate"].value
-        references = [groups.reference(each, selection) for each in groups.attributes]
-        passed = np.flatnonzero((sure > 0) & (size >= LEAST_SIZE))
-        if rate == "auc":  # pooling unlike groups raises it, though none of them is ranked better
-            passed = passed[~np.isin(self._pairs[1, passed], groups.pooled_unprivileged)]
-        order = np.lexsort((sure[passed], np.isin(self._pairs[1, passed], references)))
-        best = {int(self._pairs[0, at]): at for at in passed[order]}
+        groups, estimates, (own, others) = self._groups, self._rates[rate], self._pairs[attribute]
+        size, sure, _ = estimates.gap(own, others, self._alpha(rate, attribute))
+        passes = (sure > 0) & (size >= LEAST_SIZE)
+        lower = groups.sides[attribute][0]
+        if rate == "auc" and len(groups[lower].members) > 1:
+            passes &= others != lower  # pooling unlike groups raises it, and ranks none better
+        passed = np.flatnonzero(passes)
+        reference = groups.reference(attribute, self._rates["selection_rate"].value)
+        order = np.lexsort((sure[passed], others[passed] == reference))
+        best = {int(own[at]): (int(others[at]), float(sure[at])) for at in passed[order]}
         return [
-            Harm(rate, group, other, Interval(*map(float, estimates.gap(group, other))), sure[at])
-            for group, at in best.items()
-            for other in [int(self._pairs[1, at])]
+            Harm(rate, group, other, Interval(*map(float, estimates.gap(group, other))), least)
+            for group, (other, least) in best.items()
         ]
 
     def _is_selected_less(self, harm: Harm) -> bool:
@@ -98,7 +99,7 @@ class Harms:
         parents, estimates = groups.parents(harm.group), self._rates[harm.rate]
         if not any(self.of(harm.rate, each) for each in parents):
             return False
-        own = estimates.of(harm.group, self._alpha(harm.rate))
+        own = estimates.of(harm.group, self._alpha(harm.rate, group.attribute))
         return bool(own.high > np.nanmin(estimates.value[parents]) - LEAST_SIZE)
 
     def detectable(self, group: int, other: int) -> dict[str, float]:
@@ -109,6 +110,9 @@ class Harms:
             _, low, high = self._rates[rate].gap(group, other)
             if tested in self._shares and np.isfinite(high - low):
                 error = (high - low) / 2 / ndtri(1 - ALPHA / 2)
-                gap = error * (ndtri(1 - self._alpha(tested) / 2) + ndtri(_POWER))
+                gap = error * (
+                    ndtri(1 - self._alpha(tested, self._groups[group].attribute) / 2)
+                    + ndtri(_POWER)
+                )
                 found[rate] = float(np.clip(gap, LEAST_SIZE, 1))
         return dict(sorted(found.items()))

@@ -39,10 +39,11 @@ def assemble(
     lower, upper = seen.groups.sides[attribute]
     detectable = seen.harms.detectable(lower, upper)
     sides = Harm("selection_rate", lower, upper, seen.rates["selection_rate"].gap(lower, upper), 0)
+    names = [seen.groups[each].condition for each in (upper, lower)]
     return Audit(
         subject=_subject(seen, attribute),
         verdict=verdict.verdict(findings, groups, gate, seen.useful),
-        summary=verdict.summary(findings, detectable, seen.useful),
+        summary=verdict.summary(findings, detectable, names, seen.useful),
         warnings=_warnings(request, seen, tried),
         groups=groups,
         findings=findings,

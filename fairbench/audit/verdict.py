@@ -14,20 +14,22 @@ _GATE = {
 }
 
 
-def summary(findings: Sequence[Finding], detectable: Mapping[str, float], useful: bool) -> str:
+def summary(
+    findings: Sequence[Finding], detectable: Mapping[str, float], sides: Sequence[str], useful: bool
+) -> str:
     count = sum(each.kind == "observed" for each in findings)
     opening = f"{counted(count, 'finding')} in your data."
     if not useful:
         return f"{opening if count else 'Inconclusive.'} The model's gaps could not be measured."
     sizes = [
-        f"{size_of(detectable[rate])} in {RATE_WORDS[rate]}"
+        f"{size_of(detectable[rate])} points in {RATE_WORDS[rate]}"
         for rate in ("selection_rate", "tpr", "auc")
         if rate in detectable
     ]
     return (
-        f"{opening if count else 'Nothing detectable in your data.'} Between the two sides the "
-        f"audit would likely have seen a gap, in points, of {joined(sizes, 'or')}. Smaller ones, "
-        "and those of small groups, can go unseen."
+        f"{opening if count else 'Nothing detectable in your data.'} Between {sides[0]} and "
+        f"{sides[1]}, the audit would likely have seen a gap of {joined(sizes, 'or')}. Smaller "
+        "ones, and those of smaller groups, can go unseen."
     )
 
 
@@ -58,10 +60,10 @@ def verdict(
         for mark in ("surely below", "below")
     )
     if sure:
-        more = f"; and, within chance, for {counted(len(unsure), 'more group')}" if unsure else ""
+        more = f"; and, not surely, for {counted(len(unsure), 'more group')}" if unsure else ""
         said.append(f"The impact ratio is surely below four fifths for {joined(sure)}{more}.")
     elif unsure:
-        said.append(f"The impact ratio is below four fifths, within chance, for {joined(unsure)}.")
+        said.append(f"The impact ratio is below four fifths, if not surely, for {joined(unsure)}.")
     return " ".join(said)
 
 

@@ -55,5 +55,6 @@ def test_the_page_fits_a_phone_a_desk_and_paper(unfair, audited, program, tmp_pa
     command = [program("pdftotext"), tmp_path / "r.pdf", "-"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     first_page = printed.split("\f")[0]
-    assert all(each in first_page for each in ("gate fails", result.subject["date"], "Calibration"))
+    for expected in ("gate fails", result.subject["date"], "Calibration"):
+        assert expected in first_page
     assert "no legal claim" in " ".join(printed.split())

@@ -122,11 +122,12 @@ def test_no_audit_of_scores_or_of_a_fitted_model_writes_a_cell_or_a_folder(table
     frame = marked_table().assign(ref=[f"Markville{at // 2}" for at in range(240)])
     frame = frame.assign(w=987654.5 + frame.y, g=frame.g.mask(frame.index == 0, "alone"))
     frame.loc[frame.g == "b", "income"] -= 1
+    frame["risk"] = (frame.income - frame.income.min()).round() + 0.987654
     frame.to_csv(table, index=False)
     model = table.with_name("model.pkl")
     model.write_bytes(pickle.dumps(GaussianNB().fit(frame[["income"]], frame.y)))
     audit = ["audit", table, *ROLES, "--jobs=1", "--stress=false", "--person=ref", "--weight=w"]
-    scores = ["--decision=income", "--selected=>9.876543e6", "--features=town,debt"]
+    scores = ["--decision=risk", "--selected=>4", "--features=town,debt"]
     invoke(*audit, *scores, "--require=impact_ratio>=0.1", "--min-size=5", "--out=scores.html")
     assert FOLDER in invoke(*audit, f"--classifier={model}", "--out=model.html").stdout
     frame.assign(income=frame.town).to_csv(table, index=False)
