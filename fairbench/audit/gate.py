@@ -135,7 +135,7 @@ def _judge(
                 found[owner[at]] = _entry(groups, owner[at], pairs[:, at], shown, at)
         return found
 
-    failing = listing(fails, at_fault, excess)
+    failing = listing(fails, np.asarray(at_fault), excess)
     undecided, too_small = (listing(each, smaller, -spare) for each in (open_ & ~waived, waived))
     verdict = "fails" if failing else "undecided" if undecided else "holds"
     if verdict == "holds" and (waived.all() or np.isnan(estimates.value[EVERYONE])):
