@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from calibration import Sample, simulated_proxy
 from commands import untracked
+from leaderboard_calibration import NORMAL_CASES, normal_split
 from scipy import stats
 
 from fairbench.core.data import Schema
@@ -132,14 +133,12 @@ def test_a_size_is_corrected_for_its_noise():
     assert found.estimates == pytest.approx([0.04, 0])
 
 
-def test_noise_alone_does_not_make_a_method_worse_on_many_tables():
-    """The mean of 40 sizes of pure noise is eight of its standard errors above zero."""
+@pytest.mark.parametrize("case", NORMAL_CASES)
+def test_pooled_sizes_are_split_only_where_they_differ(case):
+    """Of 100 tests at 5%, more than 12 are false once in 700 tries."""
     rng = np.random.default_rng(0)
-
-    def noise(error):
-        return [Term(value, 2.26 * error, None) for value in rng.normal(0, error, 40)]
-
-    assert sum(bool(beats([noise(0.001), noise(0.05)], range(40))) for _ in range(200)) <= 10
+    splits = sum(normal_split(rng, *NORMAL_CASES[case]) for _ in range(100))
+    assert splits > 60 if "power" in case else splits <= 12
 
 
 def test_the_same_people_count_once_and_other_people_again():

@@ -156,8 +156,7 @@ def test_friedmans_test_and_its_figure(grid):
 
 def test_the_rate_figure_has_a_panel_for_each_table_in_fixed_colors(grid):
     def colors(board):
-        *_, (title, figure) = board.figures()
-        assert title.endswith("by rate")
+        figure = dict(board.figures())["missing_values: pooled, by rate"]
         assert [axes.get_title() for axes in figure.axes] == ["german", "pima"]
         first, second = ({x.get_label(): x.get_color() for x in a.lines[1:]} for a in figure.axes)
         assert first == second
