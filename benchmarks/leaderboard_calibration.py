@@ -78,7 +78,7 @@ def contests(number):
     """For each case, the records and what they may be ranked by."""
     hidden = {"disparity": "missing", "test_missing": True, "mechanism": ["mcar", "mnar"]}
     decks = [HotDeck(), OtherDeck()]
-    halves = [f"{__name__}:{each.__name__}+reweighing" for each in (EvenRows, OddRows)]
+    halves = [f"{__name__}:{each.__name__}" for each in (EvenRows, OddRows)]
     return {
         "other draws": (
             [
@@ -89,7 +89,7 @@ def contests(number):
             ("induced", "gap"),
         ),
         "other training rows": (
-            [record for table in (proxy, adult) for record in run(table, number, handler=halves)],
+            [record for table in (heart, adult) for record in run(table, number, handler=halves)],
             ("gap",),
         ),
         "no gaps": (
