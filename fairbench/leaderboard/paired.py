@@ -12,7 +12,7 @@ ahead with its uncertain signs reversed too (an intersection–union test).
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -22,21 +22,29 @@ from fairbench.leaderboard.measures import Reading, Term
 from fairbench.metrics.multiplicity import ALPHA
 from fairbench.metrics.sketch import Sketch, combined_errors
 
-# The signs that are reversed together: of all gaps within so many standard errors of zero.
+# Signs are reversed together, of the gaps that lie within so many standard errors of zero.
 _THRESHOLDS = (0, 0.5, 1, 2, 3, np.inf)
 _PAIRS_AT_ONCE = 2000
 _TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class _Sums:
-    """The weighted sum of some entries' sketches, over cells that have the same rows."""
+class _Sketches:
+    """Some entries' weighted sketches, by entry and cell, in cells that have the same rows."""
 
     like: Sketch
     members: Array  # for each entry, whether it is one of them
     cells: list[int]
-    numbers: Array  # by threshold and entry
-    unseen: Array  # by entry; it does not cancel in a difference
+    largest: Array
+    runner_up: Array
+
+
+class _Test(NamedTuple):
+    """Each by threshold and pair."""
+
+    lead: Array
+    error: Array
+    freedom: Array
 
 
 class Scores:
@@ -55,22 +63,21 @@ class Scores:
         self._freedom = table(lambda each: each.freedom)
         self._error = table(lambda each: each.error) + _TINY
         self._is_size = readings[0][0].runner_up is not None
-        self._bounds = [self._largest - self._offset]
-        self._reversed = np.zeros((1, *self._largest.shape), bool)
+        self._uncertain = np.zeros((1, *self._largest.shape), bool)  # by threshold
+        self._ahead = np.zeros_like(self._largest)  # of the runner-up
         self._inflation = np.zeros_like(self._largest)
         self._blocks: dict[Hashable, list[int]] = defaultdict(list)
         for cell, who in enumerate(people):
             self._blocks[who].append(cell)
         if self._is_size:
             self._refine_errors(readings)
-            runner_up = table(lambda each: each.runner_up.value)
-            distance = (self._largest - runner_up) / 2 / self._error
+            self._ahead = self._largest - table(lambda each: each.runner_up.value)
+            distance = self._ahead / 2 / self._error
             thresholds = _THRESHOLDS if len(weights) > 1 else (0, np.inf)
-            self._reversed = distance < np.reshape(thresholds, (-1, 1, 1))
-            self._bounds = list(np.where(self._reversed, runner_up, self._largest) - self._offset)
+            self._uncertain = distance < np.reshape(thresholds, (-1, 1, 1))
             # Its mean is E|x| − |Ex| where Ex = 0, and exceeds that everywhere else.
             self._inflation = np.sqrt(6 / np.pi) * self._error * np.exp(-(distance**2))
-        self._sums = {who: self._summed(readings, cells) for who, cells in self._blocks.items()}
+        self._sketches = {who: self._paired(readings, cells) for who, cells in self._blocks.items()}
 
     def _refine_errors(self, readings: Sequence[Sequence[Reading]]) -> None:
         alike: dict[str, list[tuple[int, int, Sketch]]] = defaultdict(list)
@@ -82,7 +89,7 @@ class Scores:
             error, _ = combined_errors(sketches[0], np.array([s.numbers for s in sketches]))
             self._error[entries, cells] = np.fmin(self._error[entries, cells], error + _TINY)
 
-    def _summed(self, readings: Sequence[Sequence[Reading]], cells: list[int]) -> list[_Sums]:
+    def _paired(self, readings: Sequence[Sequence[Reading]], cells: list[int]) -> list[_Sketches]:
         """Entries are paired if their sketches are of the same rows in every one of the cells."""
         kinds: dict[tuple[str | None, ...], list[int]] = defaultdict(list)
         for entry, row in enumerate(readings):
@@ -94,14 +101,12 @@ class Scores:
                 grid = [[readings[entry][cell] for cell in some] for entry in entries]
                 largest = _numbers([[each.largest for each in row] for row in grid])
                 other = _numbers([[each.runner_up or each.largest for each in row] for row in grid])
-                chosen = np.where(self._reversed[:, entries][:, :, some, None], other, largest)
-                weights = self.weights[some]
+                weights = self.weights[some, None]
                 members = np.zeros(len(readings), bool)
                 members[entries] = True
                 like = grid[0][0].largest.sketch
                 assert like
-                unseen = np.sqrt(largest[:, :, 0] ** 2 @ weights**2)
-                found.append(_Sums(like, members, some, weights @ chosen, unseen))
+                found.append(_Sketches(like, members, some, weights * largest, weights * other))
         return found
 
     @property
@@ -118,11 +123,11 @@ class Scores:
 
     @property
     def uncorrected(self) -> Array:
-        return np.asarray(self._bounds[0] @ self.weights)
+        return np.asarray((self._largest - self._offset) @ self.weights)
 
     @property
     def is_paired(self) -> bool:
-        cells = (s.cells for each in self._sums.values() for s in each if s.members.all())
+        cells = (s.cells for each in self._sketches.values() for s in each if s.members.all())
         return sum(map(len, cells)) == len(self.weights)
 
     def intervals(self) -> tuple[Array, Array]:
@@ -130,7 +135,7 @@ class Scores:
         if len(self.weights) == 1:
             reach, inflation = self._reach[:, 0], np.zeros(1)
         else:
-            error, freedom = self._errors(np.arange(len(self._largest)), None)
+            _, error, freedom = self._test(np.arange(len(self._largest)), None)
             reach = stdtrit(freedom[0], 1 - ALPHA / 2) * error[0]
             inflation = self._inflation @ self.weights
         low = np.minimum(self.uncorrected - inflation - reach, self.estimates)
@@ -143,45 +148,39 @@ class Scores:
         found = [np.zeros(0)]
         for start in range(0, len(worse), _PAIRS_AT_ONCE):
             some = slice(start, start + _PAIRS_AT_ONCE)
-            error, freedom = self._errors(worse[some], better[some])
-            ratio = (self._leads(worse[some], better[some]) - margin) / error
-            found.append(2 * stdtr(freedom, -ratio).max(axis=0))
+            lead, error, freedom = self._test(worse[some], better[some])
+            found.append(2 * stdtr(freedom, (margin - lead) / error).max(axis=0))
         return np.fmin(np.concatenate(found), 1)  # with no interval there is no evidence
 
     def least_difference(self, worse: Array, better: Array) -> Array:
         """The low end of the 95% interval of `worse` − `better`."""
-        error, freedom = self._errors(worse, better)
+        lead, error, freedom = self._test(worse, better)
         reach = stdtrit(freedom, 1 - ALPHA / 2) * error
-        end = (self._leads(worse, better) - reach).min(axis=0)
+        end = (lead - reach).min(axis=0)
         # Sizes cannot differ by more than the gaps do, whatever their signs.
         end = np.where((self._largest[worse] == self._largest[better]).all(axis=1), -reach[0], end)
         return np.minimum(end, self.estimates[worse] - self.estimates[better])
 
-    def _leads(self, worse: Array, better: Array) -> Array:
-        least = (self._bounds[0] - self._inflation) @ self.weights
-        return np.asarray(least[worse] - (np.array(self._bounds) @ self.weights)[:, better])
-
-    def _errors(self, a: Array, b: Array | None) -> tuple[Array, Array]:
-        """Standard errors and degrees of freedom of a − b, or of a, by threshold and pair."""
-        shape = 1 if b is None else len(self._bounds), len(a)
+    def _test(self, a: Array, b: Array | None) -> _Test:
+        """How far a is above b, or above zero, for each choice of b's uncertain signs."""
+        shape = 1 if b is None else len(self._uncertain), len(a)
+        lead = np.zeros(shape) + (self.uncorrected - self._inflation @ self.weights)[a]
+        if b is not None:
+            lead -= self.uncorrected[b]
         variance, satterthwaite = np.zeros(shape), np.zeros(shape)
         for who, cells in self._blocks.items():
             error, over_freedom = np.zeros(shape), np.zeros(shape)
             unpaired = np.zeros((len(a), len(self.weights)))
             unpaired[:, cells] = self.weights[cells]
-            for sums in self._sums[who]:
-                pairs = np.flatnonzero(sums.members[a] & sums.members[a if b is None else b])
-                if not len(pairs):
-                    continue
-                place = np.cumsum(sums.members) - 1
-                numbers = sums.numbers[:1, place[a[pairs]]]
-                if b is not None:
-                    numbers = numbers - sums.numbers[:, place[b[pairs]]]
-                numbers[:, :, 0] = sums.unseen[place[a[pairs]]]
-                part, freedom = combined_errors(sums.like, numbers)
-                error[:, pairs] += part
-                over_freedom[:, pairs] += part / freedom
-                unpaired[pairs[:, None], sums.cells] = 0
+            for each in self._sketches[who]:
+                pairs = np.flatnonzero(each.members[a] & each.members[a if b is None else b])
+                if len(pairs):
+                    numbers, added = self._difference(each, a[pairs], b if b is None else b[pairs])
+                    part, freedom = combined_errors(each.like, numbers)
+                    lead[:, pairs] += added
+                    error[:, pairs] += part
+                    over_freedom[:, pairs] += part / freedom
+                    unpaired[pairs[:, None], each.cells] = 0
             for entry in (a,) if b is None else (a, b):
                 parts = np.where(unpaired > 0, unpaired * self._error[entry], 0)
                 error += parts.sum(axis=1)
@@ -189,7 +188,22 @@ class Scores:
             variance += error**2
             satterthwaite += error**3 * over_freedom
         error = np.sqrt(variance) + _TINY
-        return error, np.maximum(error**4 / (satterthwaite + _TINY**5), 1)
+        return _Test(lead, error, np.maximum(error**4 / (satterthwaite + _TINY**5), 1))
+
+    def _difference(self, each: _Sketches, a: Array, b: Array | None) -> tuple[Array, Array]:
+        """The sketch of a − b over these cells, and what the reversed signs add to a's lead."""
+        place = np.cumsum(each.members) - 1
+        own = each.largest[place[a]]
+        numbers, added = own.sum(axis=1)[None], np.zeros(1)
+        if b is not None:
+            usual, other = own - each.largest[place[b]], own - each.runner_up[place[b]]
+            # A reversal always adds to the lead, so only one that adds error too can weaken it.
+            widens = (other**2 - usual**2)[:, :, 1:].sum(axis=2) > 0
+            reversals = self._uncertain[:, b][:, :, each.cells] & widens
+            numbers = usual.sum(axis=1) + np.einsum("tpc,pcn->tpn", reversals, other - usual)
+            added = np.where(reversals, self._ahead[b][:, each.cells], 0) @ self.weights[each.cells]
+        numbers[:, :, 0] = np.hypot.reduce(own[:, :, 0], axis=1, initial=0)  # it does not cancel
+        return numbers, added
 
 
 def _rows(reading: Reading) -> str | None:
