@@ -86,12 +86,22 @@ def panel():
     )  # fmt: skip
 
 
-@cache
-def survey():
+def nhanes(target, favorable):
     return rows_of(
-        pd.read_stata(raw_folder() / "nhanes/nhanes2.dta"), target="highbp", favorable=0,
+        pd.read_stata(raw_folder() / "nhanes/nhanes2.dta"), target=target, favorable=favorable,
         group="race", privileged="White", features="age,bmi,height,tcresult", weight="finalwgt",
     )  # fmt: skip
+
+
+@cache
+def survey():
+    return nhanes("bpsystol", "<130")
+
+
+@cache
+def rare():
+    """The label is so rare that the model gives nearly everyone one answer."""
+    return nhanes("highbp", 0)
 
 
 @cache
@@ -147,6 +157,7 @@ SETTINGS = {
     "few": (adult, 2000, REPAIRED | BOTH | {"handler": "mean,drop", "repeats": 3}),
     "minority": (minority, 2000, REPAIRED),
     "weights": (survey, 2000, REPAIRED | {"repeats": 10}),
+    "rare": (rare, 2000, REPAIRED | {"repeats": 10}),
     "panel": (panel, 300, REWEIGHED | {"classifier": "boosting(boosting_rounds=15)", "repeats": 5}),
     "nn": (heart, 500, REPAIRED | {"classifier": "nn(nn_max_iter=40)", "repeats": 3}),
     "reduction": (heart, 500, {"classifier": "reduction", "repeats": 3}),
@@ -167,11 +178,12 @@ def intervals(population, people, options, number):
         consistency_neighbors=0, track=False, jobs=1, progress=False,
     )  # fmt: skip
     for record in results.records:
+        handler = "control" if record.is_control else record.params["handler"]
         for kind in ("gap", "induced"):
             for rate in RATES:
                 ends = [record.metrics.get(f"{kind}/{rate}{end}") for end in ("", "_low", "_high")]
                 if None not in ends:
-                    yield record.params["classifier"], kind, record.params["handler"], rate, *ends
+                    yield record.params["classifier"], kind, handler, rate, *ends
 
 
 def calibrate(population, people, options, samples, seed=0):
