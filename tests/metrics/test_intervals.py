@@ -34,10 +34,13 @@ QUICK = {"classifier": "nb", "handler": "drop", "jobs": 1, "track": False}
     ids=["proxy", "repair"],
 )
 def test_intervals_hold_the_truth_and_are_not_too_wide(setting):
-    """With 40 samples, only a gross fault shows. The test rows alone miss 40% with the proxy."""
+    """With 40 samples, widths show a fault sooner than misses. At 0.8, 12% would miss.
+
+    Without the fits on halves, the proxy's induced gaps have a width of 0.68.
+    """
     found = calibrate(*setting, samples=40, seed=1).groupby("kind").mean()
     assert found["missed"].max() <= 12
-    assert found["width"].max() <= 1.6
+    assert found["width"].between(0.8, 1.6).all()
 
 
 def test_the_halves_give_the_variance_of_a_mean_of_the_training_rows():
