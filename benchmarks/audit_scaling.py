@@ -1,34 +1,59 @@
-"""Time and memory of a whole audit, from the CSV file to the stored runs and the report.
+"""Time and memory of a whole audit, from the CSV file to a new store and the report.
 
-    python benchmarks/audit_scaling.py 12000 120000
+    python benchmarks/audit_scaling.py [--rows 1000000] [--only decisions scores stand_in]
 
 Each runs in a new process with one worker, so CPU seconds are those of one core.
 """
 
+import argparse
 import sys
 import tempfile
+from pathlib import Path
 
-from audit_tables import ROLES, simulate
+import numpy as np
+from audit_tables import simulate, with_many_groups
 from speed.timing import process
 
+LABELS = {"target": "outcome", "favorable": "good"}
+AUDITS = {
+    "decisions": {"decision": "hired", "selected": "yes", "require": "impact_ratio>=0.8"},
+    "scores": {"decision": "key", "selected": ">0", **LABELS},
+    "stand_in": {"ignore": "hired", **LABELS},
+}
 
-def measure(rows: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
+
+def command(interface: str, file: Path, options: dict[str, str]) -> list[str]:
+    options = {"group": "race,sex", **options}
+    if interface == "python":
+        call = f"import fairbench; fairbench.audit.audit({str(file)!r}, jobs=1, **{options}).html()"
+        return [sys.executable, "-c", call]
+    options |= {"jobs": "1", "out": str(file.with_name("report.html"))}
+    if interface == "cli":
+        flags = (f"--{name}={value}" for name, value in options.items())
+        return [sys.executable, "-m", "fairbench", "audit", str(file), *flags]
+    project = [str(Path(__file__).parents[1]), "-e", "audit", "--env-manager=local"]
+    flags = (f"-P{name}={value}" for name, value in {"file": file, **options}.items())
+    return [sys.executable, "-m", "mlflow", "run", *project, *flags]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--only", nargs="+", choices=AUDITS, default=list(AUDITS))
+    parser.add_argument(
+        "--interfaces", nargs="+", choices=["cli", "python", "mlflow"], default=["cli"]
+    )
+    arguments = parser.parse_args()
+    frame = with_many_groups(simulate(0, arguments.rows, columns=8), 0)
+    frame["hired"] = np.where(frame["key"] + frame["x1"] > 0, "yes", "no")
     with tempfile.TemporaryDirectory() as folder:
-        simulate(0, rows, columns=30, blanks=0.1).to_csv(f"{folder}/table.csv", index=False)
-        command = [sys.executable, "-m", "fairbench", "audit", "table.csv", "--out", "report.html"]
-        command += ["--jobs=1", *(f"--{name}={value}" for name, value in ROLES.items())]
-        _, seconds, gigabytes = process(command, folder)
-    return seconds, 1000 * gigabytes
+        frame.to_csv(file := Path(folder, "table.csv"), index=False)
+        for name in arguments.only:
+            for interface in arguments.interfaces:
+                with tempfile.TemporaryDirectory() as store:
+                    _, seconds, gigabytes = process(command(interface, file, AUDITS[name]), store)
+                print(f"{name}, {interface}: {seconds:.1f} CPU s, {gigabytes:.1f} GB", flush=True)
 
 
 if __name__ == "__main__":
-    first = None
-    for rows in [int(size) for size in sys.argv[1:]] or [12_000, 120_000]:
-        seconds, megabytes = measure(rows)
-        first = first or (seconds, megabytes)
-        print(
-            f"{rows:,} rows: {seconds:.0f} CPU seconds ({seconds / first[0]:.1f}x), "
-            f"{megabytes:,.0f} MB ({megabytes / first[1]:.1f}x)",
-            flush=True,
-        )
+    main()

@@ -21,7 +21,7 @@ from fairbench.core.results import Record
 from fairbench.engine.plan import Plan
 from fairbench.engine.session import Command
 
-MOST_ROWS = 25_000
+MOST_ROWS, _MOST_ROWS_IF_WIDE, _WIDE_FROM = 25_000, 12_000, 20
 _FEWEST_PEOPLE = 50
 
 
@@ -58,9 +58,10 @@ def other_pipelines(
 ) -> tuple[list[Tried], list[str]]:
     """With notes on what was left out."""
     table, is_fitted = seen.table, seen.subject.kind == "fitted"
-    if seen.subject.kind == "decisions" or not table.outcome:
+    if seen.subject.kind == "decisions" or not (table.outcome and table.features):
         return [], []
-    rows = labelled_sample(table.cases, MOST_ROWS)
+    is_wide = len(table.features.columns) >= _WIDE_FROM
+    rows = labelled_sample(table.cases, _MOST_ROWS_IF_WIDE if is_wide else MOST_ROWS)
     if table.cases.people(rows) < _FEWEST_PEOPLE:
         return [], [
             f"No other pipeline was tried: that needs {_FEWEST_PEOPLE} people with a label."

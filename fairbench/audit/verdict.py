@@ -54,7 +54,7 @@ def verdict(
             f"{first.title}: {size_of(first.size)} {first.unit}, against {first.compared_with}."
         )
     elif useful:
-        said.append("No gap can be told from chance.")
+        said.append("No gap stands out from chance, allowing for all comparisons.")
     sure, unsure = (
         [_name(each) for each in groups if each["four_fifths"] == mark]
         for mark in ("surely below", "below")
