@@ -201,8 +201,8 @@ def read(
         inputs, features = source.features_of(frame, list(grouping.columns), taken, identifier)
         notes += [*features.notes, *(unknown_notes(features.columns) if source.private else ())]
     if source.recognizes_people and others.shape[1]:
-        cells = features.x if trains and features else _cells(others)
-        people = people.with_copies_joined(cells)
+        cells = (each.astype("str") if each.dtype == object else each for _, each in others.items())
+        people = people.with_copies_joined(features.x.T if trains and features else cells)
     return AuditedTable(
         source, untouched, names, Cases(labels, weight, people.person), attributes, outcome,
         taken.get("decision"), selection, used, inputs, features, [*notes, *people.notes],
@@ -256,11 +256,3 @@ def _people(
     if ids is not None:
         return people.identified(ids, f"by {ids.name}"), None
     return people.recognized(others) if source.recognizes_people else (people, None)
-
-
-def _cells(frame: pd.DataFrame) -> Array:
-    """Equal where the cells are."""
-    plain = (
-        values.astype("str") if values.dtype == object else values for _, values in frame.items()
-    )
-    return np.array([pd.factorize(values)[0] for values in plain]).T

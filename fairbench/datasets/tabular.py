@@ -100,7 +100,7 @@ class Tabular(Labelled):
         roles = {"target": target, **self.case_columns(frame.columns)}
         names, found = self.features_of(frame[people.keep], groups, roles, identifier)
         if self.recognizes_people:
-            people = people.with_copies_joined(found.x)
+            people = people.with_copies_joined(found.x.T)
         schema = replace(people.schema, columns=found.columns)
         rows = replace(people.rows(found.x, np.flatnonzero(people.keep)), schema=schema)
         notes = [*people.notes, *found.notes]

@@ -67,7 +67,7 @@ def group_metrics(
     check_coding(truth, answers, people.schema)
     keep = np.asarray(people.keep)
     if features is not None and person is None:
-        people = people.with_copies_joined(np.asarray(features, float)[keep])
+        people = people.with_copies_joined(np.asarray(features, float)[keep].T)
     predictions = Predictions(
         people.schema,
         row=np.flatnonzero(keep),

@@ -95,6 +95,11 @@ def test_ordinary_repeating_features_are_no_people(seed):
     assert [load(each).rows.person is None for each in tables] == [True] * len(tables)
 
 
+def test_people_are_recognized_in_a_large_table():
+    rows = load(panel(people=11_000).sample(frac=1, random_state=0)).rows
+    assert len(rows.people()[0]) == 11_000
+
+
 def test_no_split_or_fold_parts_a_person():
     data = load(panel())
     whole = DATASETS.get("german")

@@ -2,8 +2,9 @@
 
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,10 @@ class People:
             how = f"since rows with the same {key.name} are alike far beyond chance"
         return self.identified(frame[key.name], how, OVERRULE), key.name if key.is_id else None
 
-    def with_copies_joined(self, x: Array) -> "People":
-        """Rows of `x` that are repeated far beyond chance become one person."""
-        if self.person is not None or (copies := copied_rows([*x.T, self.group])) is None:
+    def with_copies_joined(self, columns: Iterable[Array]) -> "People":
+        """Rows of these columns that are repeated far beyond chance become one person."""
+        every = chain(columns, [self.group])
+        if self.person is not None or (copies := copied_rows(every)) is None:
             return self
         how = "since whole rows are repeated far beyond chance"
         return self.identified(pd.Series(copies), how, OVERRULE)

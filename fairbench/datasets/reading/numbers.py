@@ -98,9 +98,9 @@ def _is_text(values: pd.Series) -> bool:
 def _readings(text: pd.Series, marks: list[str]) -> dict[str, Array]:
     """The column under each mark that fits all of it. The mark is '' if the column has none."""
     present = text.notna().to_numpy()
-    sample = text[present].head(_SAMPLE)
+    sample = text.iloc[np.flatnonzero(present)[:_SAMPLE]]
     fitting = [mark for mark in marks if not np.isnan(read_numbers(sample, mark)).any()]
-    if fitting and not text.str.contains("[.,]").any():
+    if fitting and not any(each.str.contains("[.,]").any() for each in (sample, text)):
         fitting = [""]
     found = {mark: read_numbers(text, mark or ".") for mark in fitting}
     return {mark: read for mark, read in found.items() if not np.isnan(read[present]).any()}

@@ -17,6 +17,7 @@ _SAME = 0.95  # the likeness of an attribute that never changes, but for slips
 _ALIKE = 0.3
 _NEARLY_CONSTANT = 0.05
 _BY_CHANCE = 1e-6
+_LARGE = 50_000  # rows
 # With fewer values, or more rows to each, a column may as well be a town or a job title.
 _MANY_VALUES, _FEW_ROWS = 60, 10
 _FEWEST_COPIED_ROWS, _SAMPLED_ROWS = 10, 40
@@ -48,6 +49,9 @@ def find_key(frame: pd.DataFrame, group: Array, y: Array) -> Key | None:
 
     found = []
     for name in frame:
+        named = bool(_PERSON_NAME.fullmatch(re.sub(r"[\W_]", "", name)))
+        if not named and len(frame) > _LARGE and _mixes_groups(frame[name], group):
+            continue
         rows = order[codes(name)[order] >= 0]
         sizes = np.bincount(codes(name)[rows])
         if (
@@ -58,7 +62,6 @@ def find_key(frame: pd.DataFrame, group: Array, y: Array) -> Key | None:
         ):
             continue
         pairs = _Pairs(rows, codes(name))
-        named = bool(_PERSON_NAME.fullmatch(re.sub(r"[\W_]", "", name)))
         keeps_group = pairs.never_changes(group)
         if not (keeps_group or named):
             continue
@@ -75,6 +78,17 @@ def find_key(frame: pd.DataFrame, group: Array, y: Array) -> Key | None:
             key = Key(name, named or _is_arbitrary(frame[name]))
             found.append(((named, key.is_id, round(np.nansum(likeness), 1), name), key))
     return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _mixes_groups(values: pd.Series, group: Array) -> bool:
+    """A quick sign that a column is no key: in the first rows its values often change group."""
+    codes, group = pd.factorize(values[:_LARGE].astype("str"))[0], group[:_LARGE]
+    codes, group = codes[codes >= 0], group[codes >= 0]
+    last = np.zeros(len(codes), group.dtype)
+    last[codes] = group
+    repeats = len(codes) - len(np.unique(codes))
+    by_chance = 1 - ((np.bincount(group) / max(len(group), 1)) ** 2).sum()
+    return bool((last[codes] != group).sum() > max(by_chance * repeats / 2, _FEWEST_PEOPLE))
 
 
 class _Pairs:
@@ -121,11 +135,15 @@ def copied_rows(columns: Iterable[Array]) -> Array | None:
     A coarse table repeats rows too, but it also holds rows that nearly equal those. So each
     repeated row is compared with the nearest other, by the information in the cells that differ.
     """
-    codes = [pd.factorize(column, use_na_sentinel=False)[0] for column in columns]
-    row = pd.DataFrame(dict(enumerate(codes))).groupby(list(range(len(codes))), sort=False).ngroup()
+    codes, row = [], np.zeros(1, np.int64)
+    for column in columns:
+        codes.append(pd.factorize(column, use_na_sentinel=False)[0])
+        row, distinct = pd.factorize(row * len(column) + codes[-1])
+        if len(row) - len(distinct) < _LEAST_REPEATED * len(row):
+            return None
     _, first, copies = np.unique(row, return_index=True, return_counts=True)
     repeated = np.flatnonzero(copies > 1)
-    if len(row) - len(first) < _LEAST_REPEATED * len(row) or len(repeated) < _FEWEST_COPIED_ROWS:
+    if len(repeated) < _FEWEST_COPIED_ROWS:
         return None
     sample = np.random.default_rng(0).permutation(repeated)[:_SAMPLED_ROWS]
     distance = np.zeros((len(sample), len(first)), np.float32)
@@ -134,4 +152,4 @@ def copied_rows(columns: Iterable[Array]) -> Array | None:
         values = column[first]
         bits = -np.log2(np.bincount(values)[values[sample]] / len(first), dtype=np.float32)
         distance += bits[:, None] * (values != values[sample, None])
-    return row.to_numpy() if np.median(distance.min(axis=1)) >= _DISTINCTIVE_BITS else None
+    return row if np.median(distance.min(axis=1)) >= _DISTINCTIVE_BITS else None

@@ -28,6 +28,7 @@ from fairbench.datasets.reading.workbook import TOP_ROWS, read_sheet
 _EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".csv.gz", ".tsv.gz", *_EXCEL, *_PARQUET, *READERS)
+_LARGE = 2**22  # bytes
 _DELIMITERS = [",", ";", "\t", "|"]
 _FEWEST_SUMMED = 10
 
@@ -190,6 +191,8 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
     most = min(MOST_ROWS, MOST_CELLS // len(rows[header]))
     if raw.count(b"\n") + raw.count(b"\r") - raw.count(b"\r\n") > most:  # a cell can hold lines
         _check_records(itertools.chain(rows[header + 1 :], records), len(rows[header]))
+    if header == 0 and (cells := _read_regular(raw, encoding, delimiter, len(rows[0]))) is not None:
+        return _under_header(cells), delimiter
     # One spare column, so that a row with too many cells is seen and never cut short.
     width = max(map(len, rows)) + 1
     with pd.read_csv(
@@ -197,6 +200,31 @@ def _read_text(path: Path, expect: object) -> tuple[pd.DataFrame, str]:
         skipinitialspace=True, skip_blank_lines=False, chunksize=50_000,
     ) as chunks:  # fmt: skip
         return _under_header(pd.concat(chunks).iloc[header:]), delimiter
+
+
+def _read_regular(raw: bytes, encoding: str, delimiter: str, width: int) -> pd.DataFrame | None:
+    """Arrow reads a large file five times as fast, if no row is ragged and no cell is indented."""
+    from pyarrow import csv as arrow_csv
+
+    is_utf8 = encoding.casefold() in ("ascii", "utf-8")
+    indents = (f"{before} ".encode() for before in (delimiter, "\n", "\r"))
+    if len(raw) < _LARGE or not is_utf8 or (b" " in raw and any(each in raw for each in indents)):
+        return None
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if "\n" in table.columns[-1][-1].as_py():  # a quote that never closes has swallowed the rest
+        return None
+    return table.to_pandas().set_axis(range(width), axis=1)
 
 
 def _check_records(records: Iterator[list[str]], columns: int) -> None:
