@@ -1,4 +1,4 @@
-"""A leaderboard on a large store, against MLflow's own search of the same runs.
+"""A leaderboard on a large store.
 
     python benchmarks/leaderboard_speed.py --runs 10000
 
@@ -14,7 +14,6 @@ import tempfile
 from contextlib import closing
 from functools import partial
 
-from mlflow import MlflowClient
 from speed.timing import cpu_seconds
 
 import fairbench
@@ -51,13 +50,6 @@ def multiply(database, copies):
             )
 
 
-def mlflows_search():
-    client, token = MlflowClient(), None
-    query = "tags.fairbench.kind = 'task'"
-    while token := client.search_runs(["0"], query, max_results=1000, page_token=token).token:
-        pass
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--runs", type=int, default=10_000)
@@ -71,12 +63,10 @@ def main():
         )  # fmt: skip
         copies = math.ceil(options.runs / len(grid.records))
         multiply(f"{folder}/mlflow.db", copies - 1)
-        _, searching = cpu_seconds(mlflows_search)
         board, ranking = cpu_seconds(leaderboard)
 
     tables = f"{len(board.tables)} tables and {len(board.summaries)} pooled ones"
     print(f"{copies * len(grid.records):,} runs in {tables}")
-    print(f"MLflow's search alone: {searching:.1f} s")
     for format in ("markdown", "json", "csv", "latex", "html"):
         vars(board).pop("rows", None)  # each format pays for what it shares with another
         vars(board).pop("_views", None)
