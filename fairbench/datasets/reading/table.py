@@ -256,7 +256,10 @@ def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
     used = [c for c in cells if c not in named and (body[c].str.strip() != "").any()]
     if used and used[-1] > named[-1]:
         row = (body[used[-1]].str.strip() != "").idxmax() + 1
-        raise InputError(f"Row {row:,} has more cells than the header has names.")
+        raise InputError(
+            f"Row {row:,} has more cells than the header has names. If each row starts with its "
+            "number, as R writes it, add a name for that at the start of the header."
+        )
     repeated = (body[named[0]] == header[named[0]]) & (body[named[-1]] == header[named[-1]])
     kept = sorted(named + used)
     return body.loc[~repeated, kept].set_axis(list(header[kept]), axis=1)
