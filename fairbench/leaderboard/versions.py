@@ -8,6 +8,7 @@ from fairbench.catalog import built_in
 from fairbench.core.draws import digest
 from fairbench.core.parts import KINDS, Part
 from fairbench.core.results import Record
+from fairbench.core.task import Design
 
 _COMPARED = ("accuracy", "auc", "privileged/", "unprivileged/")
 
@@ -35,13 +36,24 @@ def _code(part: Part) -> tuple[str, ...]:
     return "" if is_built_in else part.revision.rpartition("@")[2], *part.libraries
 
 
+def _number(part: Part) -> int:
+    return int(part.revision.rpartition("@")[2].partition(".")[0])
+
+
 def older_parts(records: Sequence[Record]) -> set[Part]:
-    """Built-in versions below the installed one, and what has run with other code since."""
+    """Built-in versions below the installed one, and what has run with other code since.
+
+    Runs of an earlier design have tables of their own, which stay whole until they are rerun.
+    """
     history: dict[tuple[str, ...], dict[tuple[str, ...], _Use]] = defaultdict(
         lambda: defaultdict(_Use)
     )
-    parts = set()
+    parts, of_this_design = set(), set()
     for record in records:
+        if all(
+            part.family or _number(part) == Design.version for part in record.parts_of("design")
+        ):
+            of_this_design.update(record.parts)
         for part in record.parts:
             if part.kind == "design":  # other libraries make another setting, not a rival
                 continue
@@ -54,11 +66,10 @@ def older_parts(records: Sequence[Record]) -> set[Part]:
 
     def is_older(part: Part) -> bool:
         installed = None if part.family else built_in(part.kind, part.label)
-        if (
-            installed
-            and int(part.revision.rpartition("@")[2].partition(".")[0]) < installed.version
-        ):
-            return True
+        if installed and _number(part) < installed.version:
+            same = (each for each in parts if (each.kind, each.label) == (part.kind, part.label))
+            if part in of_this_design or max(map(_number, same)) > _number(part):
+                return True
         name = ("family", part.family) if part.family else ("label", part.label)
         uses = history[part.kind, *name]
         return any(map(uses[_code(part)].is_replaced_by, uses.values()))

@@ -101,7 +101,7 @@ def _bullets(sentences: Sequence[str]) -> str:
 
 def _table(rows: Sequence[Mapping[str, str]]) -> str:
     # The UI leaves no room between columns, so each cell ends in a wide space.
-    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     head, *body = ("|" + "&emsp;|".join(line) + "|" for line in lines)
     return "\n".join([head, "|" + "---|" * len(rows[0]), *body])
 

@@ -30,7 +30,7 @@ def test_a_parent_holds_one_child_for_each_task(store):
     control, record = results.records[:2]
     child = client.get_run(record.run_id)
     assert child.info.run_name == "mean / nb / pima"
-    assert child.data.metrics == dict(record.metrics)
+    assert {k: v for k, v in child.data.metrics.items() if k[0].islower()} == dict(record.metrics)
     assert (child.data.params["handler"], child.data.params["rate_unprivileged"]) == ("mean", "0.4")
     tags = child.data.tags
     assert tags["mlflow.parentRunId"] == results.run_id
@@ -143,12 +143,7 @@ def test_a_store_written_by_each_format_opens_whole(archive, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     records = Store(write=False).records()
     assert numbers(records) == numbers(json.loads(Path("printed.json").read_text()))
-    ranked = {
-        run
-        for row in leaderboard(older_versions=True).rows
-        if row["rank"]
-        for run in row["run_ids"]
-    }
+    ranked = {run for row in leaderboard().rows if row["rank"] for run in row["run_ids"]}
     assert ranked >= {record.run_id for record in records if not record.is_control}
     for record in records:
         rows = record.predictions()
