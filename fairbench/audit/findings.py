@@ -11,7 +11,7 @@ from fairbench.audit.examination import Examination
 from fairbench.audit.experiments import Cause, Experiments
 from fairbench.audit.finding import Finding
 from fairbench.audit.harms import Harm
-from fairbench.audit.words import as_spoken, capital, joined, people, percent, size_of
+from fairbench.audit.words import as_spoken, capital, group_name, joined, people, percent, size_of
 from fairbench.core.wording import points
 from fairbench.metrics.rates import SIDES
 
@@ -105,7 +105,10 @@ def _plain(seen: Examination, harms: Sequence[Harm], cause: str = "model") -> Fo
         if groups[each.group].attribute is groups[harm.group].attribute
     }
     if also:
-        listed = [f"{label} ({size_of(gap)} points)" for label, gap in also.items()]
+        name = groups[harm.group].attribute.name
+        listed = [
+            f"{group_name(name, label)} ({size_of(gap)} points)" for label, gap in also.items()
+        ]
         said.append(f"Such a gap is also sure for {joined(listed, most=4)}.")
     title = capital(_TITLES[harm.rate].format(_who(seen, harm.group)))
     return Found(
@@ -249,8 +252,9 @@ def _explained(seen: Examination, found: Found, experiments: Experiments) -> Fou
         return found
     columns, group = joined(cause.columns), seen.groups[harm.group].attribute.columns
     lead = f"The groups differ in {columns}"
-    if cause.columns[0] in group:
-        lead = f"The model reads {cause.columns[0]} itself"
+    if read := [name for name in cause.columns if name in group]:
+        rest = joined([name for name in cause.columns if name not in group])
+        lead = f"The model reads {joined(read)} itself" + (rest and f", and they differ in {rest}")
     elif "auc" in seen.rates and not seen.harms.of("auc", harm.group):
         own, other = (percent(seen.rate("auc", each)) for each in (harm.group, harm.other))
         lead = (

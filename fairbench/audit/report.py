@@ -125,6 +125,8 @@ def _warnings(request: Request, seen: Examination, tried: Sequence[Tried]) -> li
 
 def _notes(seen: Examination) -> list[str]:
     notes = [*seen.table.notes, *seen.subject.notes]
+    if coded := [a.name for a in seen.groups.attributes if all(map(str.isdigit, a.labels))]:
+        notes.append(f"group_labels can name the codes of {joined(coded)}.")
     if codes := maybe_codes(seen):
         notes.append(
             f"Numbers are read as amounts. If some are codes (perhaps {joined(codes, 'or', 8)}), "

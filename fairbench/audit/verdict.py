@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairbench.audit.finding import Finding
-from fairbench.audit.words import RATE_WORDS, condition, joined, size_of
+from fairbench.audit.words import RATE_WORDS, condition, group_name, joined, size_of
 from fairbench.core.wording import counted
 
 _GATE = {
@@ -56,7 +56,11 @@ def verdict(
     elif useful:
         said.append("No gap stands out from chance, allowing for all comparisons.")
     sure, unsure = (
-        [_name(each) for each in groups if each["four_fifths"] == mark]
+        [
+            group_name(each["attribute"], each["label"])
+            for each in groups
+            if each["four_fifths"] == mark
+        ]
         for mark in ("surely below", "below")
     )
     if sure:
@@ -65,12 +69,6 @@ def verdict(
     elif unsure:
         said.append(f"The impact ratio is below four fifths, if not surely, for {joined(unsure)}.")
     return " ".join(said)
-
-
-def _name(group: Mapping[str, Any]) -> str:
-    """A code says nothing without its column."""
-    label = str(group["label"])
-    return label if any(map(str.isalpha, label)) else condition(group["attribute"], [label])
 
 
 def gate_lines(gate: Mapping[str, Any]) -> list[tuple[str, dict[str, list[str]]]]:

@@ -51,6 +51,11 @@ def condition(column: str, values: Sequence[str]) -> str:
     return f"{column} {'' if is_bound else '= '}{joined(values, 'or')}"
 
 
+def group_name(attribute: str, label: str) -> str:
+    """A code says nothing without its column."""
+    return label if any(map(str.isalpha, label)) else condition(attribute, [label])
+
+
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.1%}"
 
