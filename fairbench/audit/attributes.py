@@ -10,9 +10,10 @@ import pandas as pd
 from fairbench.audit.words import condition
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
+from fairbench.core.options import listed
 from fairbench.datasets.reading.labels import MOST_GROUPS, Picker, pick_groups, twin_notes
 from fairbench.datasets.reading.thresholds import Threshold
-from fairbench.datasets.reading.values import categorize, find_column, listed, match_key, tidy
+from fairbench.datasets.reading.values import categorize, find_column, match_key, tidy
 
 MOST_INTERSECTIONS = 1000
 Picked = dict[str, set[str]]  # by column, the values that one privileged combination allows

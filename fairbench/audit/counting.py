@@ -123,7 +123,7 @@ def _squares(slopes: Array, products: Array) -> Array:
 def _aucs(cases: Cases, partition: Partition, score: Array) -> tuple[Array, Array]:
     """Each group's AUC, and what each row adds to its error."""
     codes = np.where((cases.label == UNKNOWN) | np.isnan(score), -1, partition.codes)
-    order = np.argsort(codes.astype(np.int16), kind="stable")
+    order = np.argsort(codes.astype(np.int16), kind="stable")  # short codes sort in linear time
     ends = np.cumsum(np.bincount(codes + 1, minlength=partition.size + 1))
     areas, influence = np.empty(partition.size), np.zeros(len(codes))
     for group, rows in enumerate(np.split(order, ends[:-1])[1:]):

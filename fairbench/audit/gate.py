@@ -12,7 +12,8 @@ from fairbench.audit.groups import EVERYONE, Groups
 from fairbench.audit.values import number
 from fairbench.core.data import Array
 from fairbench.core.errors import InputError, unknown
-from fairbench.datasets.reading.values import NUMBER, listed
+from fairbench.core.options import listed
+from fairbench.datasets.reading.values import NUMBER
 from fairbench.metrics.multiplicity import ALPHA
 
 _RATES = {

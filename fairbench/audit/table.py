@@ -171,7 +171,8 @@ def read(
 
     attributes, notes = grouping.attributes(keep)
     notes = [*left_out_notes(needs), *notes]
-    frame, untouched = (each[keep].reset_index(drop=True) for each in (frame, untouched))
+    if not keep.all():
+        frame, untouched = (each[keep].reset_index(drop=True) for each in (frame, untouched))
     selection = selection and replace(selection, decisions=selection.decisions.take(keep))
     outcome, labels = None, np.full(len(frame), UNKNOWN, np.int8)
     if label:

@@ -130,7 +130,7 @@ def _as_options(tried: Tried, seen: Examination, request: Request, attribute: At
     if request.model and "classifier" in own:
         options = {
             **options,
-            "features": ",".join(seen.table.inputs),
+            "features": seen.table.inputs,
             "refit": None,
             "selected": None,
         }

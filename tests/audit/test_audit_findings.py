@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from fairbench import InputError
+from fairbench.audit import trials
 
 
 def every_other(frame, sex):
@@ -130,7 +131,8 @@ def test_stress_tests_stay_apart_from_what_was_observed(table, audited):
     assert not any(row["problem"] for row in tests)
 
 
-def test_the_users_pipeline_gets_its_blanks_and_its_repair_is_blamed(table, audited):
+def test_the_users_pipeline_gets_its_blanks_and_its_repair_is_blamed(table, audited, monkeypatch):
+    monkeypatch.setattr(trials, "REPAIRS", ["mean", "native"])  # the others would only take time
     frame = table(800)
     frame.loc[every_other(frame, "f"), "score"] = np.nan
     columns = make_column_transformer(
