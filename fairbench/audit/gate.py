@@ -118,13 +118,13 @@ def _judge(
         spare, excess = requirement.bound - shown.high, strict.low - requirement.bound
     fails = excess > 0
     open_ = ~fails & ~(spare >= 0)
-    group, other = pairs
+    group, other = pairs[0], pairs[1]
     lower = np.where(estimates.value[other] < estimates.value[group], other, group)
     higher = group + other - lower
     is_free = np.array([not groups[each].attribute.privileged for each in group], bool)
     # With no privileged group a gap belongs to both of a pair; it is listed for the worse off.
     worse = higher if requirement.rate == "fnr" else lower
-    at_fault = np.where(is_free & (requirement.form == "gap"), worse, group)
+    at_fault = np.where(is_free, worse, group) if requirement.form == "gap" else group
     # A small group leaves open its comparison with a large one, and not the other way round.
     smaller = np.where(is_free & (groups.sizes[other] < groups.sizes[group]), other, group)
     waived = open_ & (groups.sizes[smaller] < min_size)
@@ -136,7 +136,7 @@ def _judge(
                 found[owner[at]] = _entry(groups, owner[at], pairs[:, at], shown, at)
         return found
 
-    failing = listing(fails, np.asarray(at_fault), excess)
+    failing = listing(fails, at_fault, excess)
     undecided, too_small = (listing(each, smaller, -spare) for each in (open_ & ~waived, waived))
     verdict = "fails" if failing else "undecided" if undecided else "holds"
     if verdict == "holds" and (waived.all() or np.isnan(estimates.value[EVERYONE])):

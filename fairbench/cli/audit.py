@@ -117,7 +117,7 @@ _SECTIONS = {
     "The gate": "require min_size fail_above",
     "Other choices": "handler per_group cutoff thresholds adjust_for refit alternatives stress",
     "Output": "out out_model format",
-    "Running": "seed jobs scheduler force keep_predictions track help",
+    "Running": "seed jobs scheduler force keep_predictions track",
 }
 
 

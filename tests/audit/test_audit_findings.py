@@ -132,7 +132,7 @@ def test_stress_tests_stay_apart_from_what_was_observed(table, audited):
 
 
 def test_the_users_pipeline_gets_its_blanks_and_its_repair_is_blamed(table, audited, monkeypatch):
-    monkeypatch.setattr(trials, "REPAIRS", ["mean", "native"])  # the others would only take time
+    monkeypatch.setattr(trials, "REPAIRS", ["hot_deck"])  # the others would only take time
     frame = table(800)
     frame.loc[every_other(frame, "f"), "score"] = np.nan
     columns = make_column_transformer(
