@@ -48,7 +48,8 @@ def older_parts(records: Sequence[Record]) -> set[Part]:
     history: dict[tuple[str, ...], dict[tuple[str, ...], _Use]] = defaultdict(
         lambda: defaultdict(_Use)
     )
-    parts, of_this_design = set(), set()
+    parts: set[Part] = set()
+    of_this_design: set[Part] = set()
     for record in records:
         if all(
             part.family or _number(part) == Design.version for part in record.parts_of("design")
