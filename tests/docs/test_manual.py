@@ -10,6 +10,7 @@ A Python block that starts with `# needs …` is only compiled.
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
@@ -17,6 +18,7 @@ import sys
 import tomllib
 from pathlib import Path
 from types import ModuleType
+from unittest import mock
 
 import mlflow.db
 import pytest
@@ -129,7 +131,10 @@ def script(loans, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", module)
     module.fairbench, module.df = fairbench, loans
     module.model, module.x, module.y = torch.nn.Linear(4, 2), torch.rand(8, 4), torch.arange(8) % 2
-    return vars(module)
+    # mlflow.set_experiment would outlast the test, in MLflow and in the environment.
+    monkeypatch.setattr("mlflow.tracking.fluent._active_experiment_id", None)
+    with mock.patch.dict(os.environ):
+        yield vars(module)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
