@@ -58,7 +58,7 @@ def _side_by_side(work, options, target):
 
 
 def pima(quick):
-    return _side_by_side("PIMA grid", {"dataset": "pima", "repeats": 1 if quick else 10}, 10)[0]
+    return _side_by_side("PIMA grid", {"dataset": "pima", "repeats": 1 if quick else 10}, 15)[0]
 
 
 def census(quick):
