@@ -8,6 +8,7 @@ from fairbench.core.errors import InputError
 
 if TYPE_CHECKING:
     from fairbench import audit as audit
+    from fairbench import benchmark as benchmark
     from fairbench import leaderboard as leaderboard
     from fairbench import theory
     from fairbench import tuning as tuning
@@ -19,14 +20,14 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
-    "InputError", "Results", "attack", "audit", "dataset", "group_metrics", "leaderboard", "run",
-    "theory", "tune", "tuning",
+    "InputError", "Results", "attack", "audit", "benchmark", "dataset", "group_metrics",
+    "leaderboard", "run", "theory", "tune", "tuning",
 ]  # fmt: skip
 
 # MLflow reads this when it is imported.
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
-_SUBPACKAGES = ("audit", "leaderboard", "theory", "tuning")
+_SUBPACKAGES = ("audit", "benchmark", "leaderboard", "theory", "tuning")
 _HOMES = {
     "run": "api",
     "Results": "api",

@@ -16,6 +16,7 @@ from fairbench.core.wording import printable
 _COMMANDS = {
     "run": "Run a study, or a suite of them.",
     "list": "List data sets, disparities, handlers, classifiers, attacks, studies or tasks.",
+    "benchmark": "Rank your repair of missing values among the published results.",
     "leaderboard": "Rank the methods in the store.",
     "reproduce": "Rebuild a table of the thesis.",
     "tune": "Find the setting with the smallest gap for the accuracy you need.",

@@ -35,13 +35,7 @@ def _leaderboard(
     for path in filter(None, (outputs.out, outputs.figure, outputs.bundle)):
         click.echo(f"Wrote {os.path.abspath(path)}", err=True)
     if os.environ.get("MLFLOW_RUN_ID"):
-        logged = {f"leaderboard{FORMATS[outputs.format][0]}": text}
-        logged["summary.txt"] = board.summary
-        for path, content in files.items():
-            if outputs.bundle and path.is_relative_to(outputs.bundle):
-                logged[f"bundle/{path.relative_to(outputs.bundle).as_posix()}"] = content
-            elif path != outputs.out:
-                logged[path.name] = content
+        logged = outputs.artifacts(text, files) | {"summary.txt": board.summary}
         asked = question.options()
         key = digest("leaderboard", asked)
         with Session() as session, session.command("leaderboard", "leaderboard", key, asked) as run:

@@ -51,6 +51,18 @@ class Outputs:
             raise InputError(f"{bundle} holds other files; give bundle a new or empty folder.")
         return cls(format_named(format), out, figure, bundle)
 
+    def artifacts(
+        self, text: bytes | str, files: Mapping[Path, bytes | str]
+    ) -> dict[str, bytes | str]:
+        """The tables and the files that were written, under names that hold no user's folder."""
+        named = {f"leaderboard{FORMATS[self.format][0]}": text}
+        for path, content in files.items():
+            if self.bundle and path.is_relative_to(self.bundle):
+                named[f"bundle/{path.relative_to(self.bundle).as_posix()}"] = content
+            elif path != self.out:
+                named[path.name] = content
+        return named
+
     def write(self, files: Mapping[Path, bytes | str]) -> None:
         write_files(files)
         if self.bundle:  # an earlier bundle's figures must not pass for this one's

@@ -16,6 +16,7 @@ import shlex
 import shutil
 import sys
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from unittest import mock
@@ -42,6 +43,7 @@ NOT_RUN = {
 SMALL = {
     "run": ["--dry-run", "--format=json", "--scale=smoke"],
     "tune": ["--trials=2", "--repeats=2", "--jobs=1", "--track=false"],
+    "benchmark": ["--dataset=adult", "--scenario=mcar", "--jobs=1", "--track=false"],
     "reproduce": ["--jobs=1", "--track=false"],
     "audit": ["--stress=false", "--jobs=1", "--track=false"],
 }
@@ -89,7 +91,8 @@ def run_command(words, monkeypatch):
             patch.setenv(*program.split("=", 1))
             run_command(arguments, patch)
     elif program == "python":  # a measurement takes minutes, and other scripts have their own tests
-        assert (ROOT / arguments[0]).exists(), words
+        is_module = arguments[0] == "-m"
+        assert find_spec(arguments[1]) if is_module else (ROOT / arguments[0]).exists(), words
     else:
         {"fairbench": run_fairbench, "mlflow": run_mlflow, "cp": shutil.copy}[program](*arguments)
 
