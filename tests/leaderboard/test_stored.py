@@ -18,7 +18,7 @@ from fairbench.engine.suite import plan_run, read_suite
 from fairbench.leaderboard import leaderboard
 from fairbench.leaderboard.rerun import suite
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "own_imputer.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "rank_my_method.py"
 QUICK = ["--repeats", "3", "--jobs", "1", "--consistency-neighbors", "0"]
 SMALL = ["run", "missing_values", "--classifier", "nb", *QUICK]
 
@@ -42,10 +42,10 @@ def rows(*arguments):
     return json.loads(invoke("leaderboard", "--format", "json", *arguments).stdout)
 
 
-def test_the_example_adds_an_imputer_and_finds_it(store, capsys, monkeypatch):
-    monkeypatch.setattr("loky.cpu_count", lambda: 1)
-    printed = runpy.run_path(EXAMPLE, run_name="__main__")["results"].leaderboard()
-    assert "Midhinge" in capsys.readouterr().out
+def test_an_own_imputer_is_ranked_alike_from_its_results_and_from_the_store(store):
+    handlers = ["drop", "mean", runpy.run_path(EXAMPLE)["Midhinge"]()]
+    results = fairbench.run("missing_values", handler=handlers, classifier="nb", repeats=3, jobs=1)
+    printed = results.leaderboard()
     assert {row["handler"] for row in rows() if row["rank"]} == {"drop", "mean", "Midhinge"}
     assert [(row["rank"], row["size"]) for row in rows()] == [
         (row["rank"], row["size"]) for row in printed.rows

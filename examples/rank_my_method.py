@@ -1,8 +1,8 @@
-"""Add an imputer of your own, and find it on the leaderboard."""
+"""Rank an imputer of your own among the benchmark's published results."""
 
 import numpy as np
 
-import fairbench
+from fairbench.benchmark import benchmark
 
 
 class Midhinge:
@@ -14,5 +14,5 @@ class Midhinge:
 
 
 if __name__ == "__main__":
-    results = fairbench.run("missing_values", handler=["drop", "mean", Midhinge()], classifier="nb")
-    print(results.leaderboard())
+    board = benchmark(Midhinge())
+    print(board)
