@@ -113,7 +113,6 @@ def _report(
 ) -> tuple[dict[str, float], Files]:
     """For the parent run: the tables, and the place of the method that all are tested against."""
     files = {"summary.txt": board.summary, _ROWS: board.render("json")}
-    files["description.md"] = board.render("markdown")
     row = next((row for row in board.rows if row["name"] == row.get("against")), {})
     names = ("rank", "rank_low", "rank_high", "size", "size_low", "size_high", "accuracy")
     metrics = {name: row[name] for name in names if row.get(name) is not None}
