@@ -245,5 +245,5 @@ def test_a_users_object_is_left_untrained_and_a_misfit_says_why():
 def test_a_users_module_keeps_the_path_that_names_it(monkeypatch):
     monkeypatch.setattr(nn, "my_network", nn.Linear(3, 2), raising=False)
     assert CLASSIFIERS.get("torch.nn:my_network").own_code.import_path == "torch.nn:my_network"
-    assert CLASSIFIERS.get(nn.my_network).import_path == ""
-    assert CLASSIFIERS.get(nn.Flatten).import_path == "torch.nn.modules.flatten:Flatten"
+    assert CLASSIFIERS.get(nn.my_network).own_code.import_path == ""
+    assert CLASSIFIERS.get(nn.Flatten).own_code.import_path == "torch.nn:Flatten"
