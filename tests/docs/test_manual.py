@@ -2,7 +2,7 @@
 
 - `console`: the command runs as typed, and must print the lines that are shown.
 - `python`: it runs, with few repeats and trials.
-- `sh`: fairbench's commands run likewise, except that `fairbench run` only plans its grid.
+- `sh`: fairbench's commands run likewise, on few rows. One that needs a cluster is only planned.
 - `yaml`: it is a suite, which is planned, or a thesis table, which is rebuilt.
 
 A Python block that starts with `# needs …` is only compiled.
@@ -47,6 +47,7 @@ SMALL = {
     "reproduce": ["--jobs=1", "--track=false"],
     "audit": ["--stress=false", "--jobs=1", "--track=false"],
 }
+SMALL_RUN = ["--scale=smoke", "--repeats=1", "--jobs=1", "--track=false"]
 
 
 def command_lines(block):
@@ -63,6 +64,11 @@ def run_fairbench(name, *arguments):
     if name == "run":
         planned = [task for task in json.loads(printed) if task["status"] == "planned"]
         assert any(not task["is_control"] for task in planned), arguments
+        if "--scheduler" not in arguments:
+            params = planned[0]["params"]
+            is_table = "target" in params and "image_size" not in params
+            few = ["--max-rows=600"] if is_table and params["dataset"] != "digits" else []
+            invoke(name, *arguments, *few, *SMALL_RUN)
 
 
 def run_mlflow(name, *arguments):
